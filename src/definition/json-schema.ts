@@ -1,0 +1,119 @@
+/** A JSON Schema. Keywords that are not listed here are checked all the same. */
+export interface JsonSchema {
+  readonly type?: string | readonly string[];
+  readonly title?: string;
+  readonly description?: string;
+  readonly properties?: { readonly [name: string]: JsonSchema };
+  readonly required?: readonly string[];
+  readonly items?: JsonSchema;
+  readonly enum?: readonly unknown[];
+  readonly const?: unknown;
+  readonly anyOf?: readonly JsonSchema[];
+  readonly oneOf?: readonly JsonSchema[];
+  readonly format?: string;
+  readonly pattern?: string;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly [keyword: string]: unknown;
+}
+
+/** A schema of a library that implements Standard JSON Schema, such as Zod 4. */
+export interface StandardSchema<Input = unknown> {
+  readonly "~standard": {
+    readonly types?: { readonly input: Input } | undefined;
+    readonly jsonSchema: { readonly input: (options: { readonly target: "draft-2020-12" }) => Record<string, unknown> };
+  };
+}
+
+/** What `schema` and a tool's `parameters` accept. */
+export type Schema = JsonSchema | StandardSchema;
+
+/** The TypeScript type of the values that a schema accepts. */
+export type InferData<S> = S extends { readonly "~standard": { readonly types?: infer Types } }
+  ? NonNullable<Types> extends { readonly input: infer Input }
+    ? Input
+    : unknown
+  : S extends { readonly const: infer Only }
+    ? Only
+    : S extends { readonly enum: readonly (infer Member)[] }
+      ? Member
+      : S extends { readonly properties: infer Properties }
+        ? InferObject<Properties, S extends { readonly required: readonly (infer Name)[] } ? Name : never>
+        : S extends { readonly anyOf: readonly (infer Arm)[] } | { readonly oneOf: readonly (infer Arm)[] }
+          ? InferData<Arm>
+          : S extends { readonly type: infer Type }
+            ? InferType<Type extends readonly (infer Each)[] ? Each : Type, S>
+            : unknown;
+
+/** @inline */
+type InferObject<Properties, Needed> = {
+  -readonly [Name in keyof Properties as Name extends Needed ? Name : never]: InferData<Properties[Name]>;
+} & {
+  -readonly [Name in keyof Properties as Name extends Needed ? never : Name]?: InferData<Properties[Name]>;
+} extends infer Both
+  ? { [Name in keyof Both]: Both[Name] }
+  : never;
+
+/** @inline */
+type InferType<Type, S> = Type extends "string"
+  ? string
+  : Type extends "number" | "integer"
+    ? number
+    : Type extends "boolean"
+      ? boolean
+      : Type extends "null"
+        ? null
+        : Type extends "array"
+          ? (S extends { readonly items: infer Item } ? InferData<Item> : unknown)[]
+          : Type extends "object"
+            ? Record<string, unknown>
+            : unknown;
+
+/** The data of an agent or route with this schema; loose when the schema says nothing. */
+export type DataOf<S> = unknown extends InferData<S> ? Record<string, unknown> : InferData<S>;
+
+export function toJsonSchema(schema: Schema): JsonSchema {
+  if (!("~standard" in schema)) return schema;
+  const { jsonSchema } = (schema as StandardSchema)["~standard"];
+  if (!jsonSchema) throw new Error("this schema cannot give a JSON Schema. Use Zod 4.2 or later, or a JSON Schema.");
+  const { $schema: _dialect, ...converted } = jsonSchema.input({ target: "draft-2020-12" });
+  return converted;
+}
+
+/** The one type that a schema is read as; `null` in a union does not count. */
+export function typeOf(schema: JsonSchema): string | undefined {
+  const types = [schema.type ?? []].flat().filter((type) => type !== "null");
+  if (types.length > 0) return types.length === 1 ? types[0] : undefined;
+  if (schema.properties) return "object";
+  const kinds = new Set(schema.enum?.map((member) => typeof member));
+  return kinds.size === 1 ? [...kinds][0] : undefined;
+}
+
+const MAX_DEPTH = 8;
+
+/**
+ * The schema as prompts and rules read it: references followed, "or null" unwrapped and a union of
+ * constants as an `enum`. Validation always uses the original.
+ */
+export function simplify(schema: JsonSchema, root: JsonSchema, depth = 0): JsonSchema {
+  if (depth > MAX_DEPTH || typeof schema !== "object") return {};
+  const deeper = (inner: JsonSchema) => simplify(inner, root, depth + 1);
+  const { $ref, anyOf, oneOf, ...own } = schema;
+  if (typeof $ref === "string") {
+    const path = $ref.split("/").slice(1);
+    return deeper({ ...path.reduce((at, key) => (at[key] ?? {}) as JsonSchema, root), ...own });
+  }
+  const arms = (anyOf ?? oneOf)?.filter((arm) => arm.type !== "null").map(deeper);
+  if (arms?.length === 1) return deeper({ ...arms[0], ...own });
+  if (arms?.every((arm) => arm.enum)) return { ...own, enum: arms.flatMap((arm) => arm.enum ?? []) };
+  const parts = Object.entries(own.properties ?? {}).map(([name, part]) => [name, deeper(part)]);
+  return {
+    ...own,
+    ...(arms && { anyOf: arms }),
+    ...("const" in own && { enum: [own.const] }),
+    ...(own.items && { items: deeper(own.items) }),
+    ...(own.properties && { properties: Object.fromEntries(parts) }),
+  };
+}

@@ -1,0 +1,180 @@
+import type { Tool, ToolContext, ToolSource } from "./tool.js";
+import type { Awaitable, Choice, Values } from "./values.js";
+
+/** As a `next`, `onError` or `onMaxAttempts`, ends the route. */
+export const END_ROUTE = "END_ROUTE";
+
+/** A session as the app sees it. */
+export interface SessionState<Data = Values> {
+  id: string;
+  data: Partial<Data>;
+  userId?: string;
+  /** `active` inside a route, `idle` outside one. */
+  status?: SessionStatus;
+  currentRoute?: { id: string; title: string };
+  currentStep?: { id: string };
+  /** Routes that wait to be resumed, the next one last. */
+  suspendedRoutes?: { id: string; title: string }[];
+  /** Tool calls that wait for a decision. */
+  approvals?: Approval[];
+  locale?: string;
+  timeZone?: string;
+  /** ISO instants. */
+  createdAt?: string;
+  updatedAt?: string;
+}
+
+export type SessionStatus = "active" | "idle" | "handoff" | "awaiting_approval";
+
+/** A tool call that waits for a decision. */
+export interface Approval {
+  id: string;
+  toolName: string;
+  arguments: Values;
+}
+
+/** What templates and conditions read. */
+export interface Scope<Context = Values, Data = Values> {
+  data: Partial<Data>;
+  context: Context;
+  session: SessionState<Data>;
+}
+
+/** A Handlebars string or a function. Nothing is HTML-escaped. */
+export type Template<Context = Values, Data = Values> = string | ((scope: Scope<Context, Data>) => string);
+
+/** A function, which code decides, or a sentence, which the model judges. */
+export type SingleCondition<Context = Values, Data = Values> = string | ((scope: Scope<Context, Data>) => unknown);
+
+/** In a list, all must hold for `when` and any for `skipIf`. */
+export type Condition<Context = Values, Data = Values> =
+  SingleCondition<Context, Data> | readonly SingleCondition<Context, Data>[];
+
+export type FieldName<Data> = keyof Data & string;
+
+/** What a schema cannot say about a field. */
+export interface FieldOptions<Context = Values, Data = Values, Value = unknown> {
+  /** Gives a reason to refuse the value, or nothing. */
+  validate?: (value: Value, scope: Scope<Context, Data>) => Awaitable<string | undefined | null | false | void>;
+  /** Gives the values allowed now. */
+  choices?: (scope: Scope<Context, Data>) => Awaitable<readonly Choice[] | undefined>;
+  /** Stored only if it stands in what the user wrote. */
+  verbatim?: boolean;
+  /** Masked in events, logs, read-backs and stored history. */
+  sensitive?: boolean;
+}
+
+export interface Guideline<Context = Values, Data = Values> {
+  condition?: Condition<Context, Data>;
+  action: Template<Context, Data>;
+}
+
+export interface Term<Context = Values, Data = Values> {
+  name: string;
+  description: Template<Context, Data>;
+  synonyms?: readonly string[];
+}
+
+/** What an agent or a route tells the model about conduct and facts. */
+export interface Guidance<Context = Values, Data = Values> {
+  guidelines?: readonly Guideline<Context, Data>[];
+  rules?: readonly Template<Context, Data>[];
+  prohibitions?: readonly Template<Context, Data>[];
+  terms?: readonly Term<Context, Data>[];
+  /** Facts for side questions, as text or as any JSON. All of it goes in the prompt. */
+  knowledgeBase?: string | object;
+}
+
+/** A tool id, a tool or a function. */
+export type StepHook<Context = Values, Data = Values> =
+  | string
+  | Tool<Context, Data, never>
+  | ((context: Context, data: Partial<Data>, turn: ToolContext<Context, Data>) => unknown);
+
+/** What `run` is given. `Needed` are the fields of the step's `requires`. */
+export type RunContext<Context = Values, Data = Values, Needed extends keyof Data = never> = Omit<
+  ToolContext<Context, Data>,
+  "data"
+> & { data: Partial<Data> & Required<Pick<Data, Needed>> };
+
+export interface Branch<Context = Values, Data = Values> {
+  /** Left out, the branch always holds. */
+  when?: Condition<Context, Data>;
+  /** A step id or `END_ROUTE`. */
+  to: string;
+}
+
+/** The name of one of the agent's `models`, or a function that gives one. */
+export type ModelChoice<Context = Values, Data = Values> =
+  string | ((scope: Scope<Context, Data>) => string | undefined);
+
+export interface StepOptions<Context = Values, Data = Values, Needed extends keyof Data = never> {
+  id?: string;
+  description?: string;
+  /** Guidance that the model words. Without a model it is said as written. */
+  prompt?: Template<Context, Data>;
+  /** Said word for word. */
+  reply?: Template<Context, Data>;
+  collect?: readonly FieldName<Data>[];
+  requires?: readonly FieldName<Data>[];
+  skipIf?: Condition<Context, Data>;
+  when?: Condition<Context, Data>;
+  /** Runs before the step, and again when a field in `requires` is corrected. */
+  prepare?: StepHook<Context, Data>;
+  /** Runs once the step is complete. */
+  finalize?: StepHook<Context, Data>;
+  /** The side effect. What it returns is validated and stored. */
+  run?:
+    | string
+    | Tool<Context, Data, never>
+    | ((turn: RunContext<Context, Data, Needed>) => Awaitable<Partial<Data> | undefined | void>);
+  /** Reads the route's values back and waits for a yes. */
+  confirm?: boolean;
+  /** Stops after speaking, until the user writes again. */
+  wait?: boolean;
+  /** A step id, `END_ROUTE` or ordered branches. Default: the following step. */
+  next?: string | readonly Branch<Context, Data>[];
+  /** Where to go when `run` or `task` fails: a step id or `END_ROUTE`. */
+  onError?: string;
+  maxAttempts?: number;
+  /** A step id, `END_ROUTE` (the default) or `"handoff"`. */
+  onMaxAttempts?: string;
+  /** An instruction that the model carries out alone. Its result fills `collect`. */
+  task?: Template<Context, Data>;
+  /** The most model rounds that `task` may take. Default: `limits.maxTaskRounds`. */
+  maxRounds?: number;
+  tools?: ToolList<Context, Data>;
+  guidelines?: readonly Guideline<Context, Data>[];
+  model?: ModelChoice<Context, Data>;
+}
+
+/** Tools, sources of tools such as an MCP server, and ids of tools declared further out. */
+export type ToolList<Context = Values, Data = Values> = readonly (string | Tool<Context, Data, never> | ToolSource)[];
+
+export interface UpdateHooks<Context = Values, Data = Values> {
+  /** Runs after data has changed. Values that it returns are validated and stored. */
+  onDataUpdate?: (data: Partial<Data>, previous: Partial<Data>) => Awaitable<Partial<Data> | undefined | void>;
+  onContextUpdate?: (context: Context, previous: Context) => unknown;
+}
+
+export interface RouteOptions<Context = Values, Data = Values> extends Guidance<Context, Data> {
+  /** Default: made from the title. */
+  id?: string;
+  title?: string;
+  description?: string;
+  /** Sentences tell the model when to choose the route; functions must hold for it to start. */
+  when?: Condition<Context, Data>;
+  skipIf?: Condition<Context, Data>;
+  steps?: readonly StepOptions<Context, Data>[];
+  /** The first step, for a route that is built on with `nextStep` and `branch`. */
+  initialStep?: StepOptions<Context, Data>;
+  requiredFields?: readonly FieldName<Data>[];
+  optionalFields?: readonly FieldName<Data>[];
+  /** Fills fields that have no value when the route starts. */
+  initialData?: Partial<Data>;
+  /** The route to go on with. */
+  onComplete?: string | ((scope: Scope<Context, Data>) => Awaitable<string | undefined>);
+  hooks?: UpdateHooks<Context, Data>;
+  tools?: ToolList<Context, Data>;
+  model?: ModelChoice<Context, Data>;
+}

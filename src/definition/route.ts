@@ -1,0 +1,90 @@
+import { DefinitionError } from "../errors.js";
+import { checkName, checkOptionNames } from "./checks.js";
+import type { Branch, RouteOptions, StepOptions } from "./options.js";
+import { RouteGraph } from "./route-graph.js";
+import { Step, type StepTarget } from "./step.js";
+import { fold, humanize } from "./text.js";
+import { union, type Values } from "./values.js";
+
+const OPTIONS =
+  "id title description when skipIf steps initialStep requiredFields optionalFields initialData onComplete hooks guidelines rules prohibitions terms tools knowledgeBase model".split(
+    " ",
+  );
+
+/** One task that a user can carry out: a graph of steps. */
+export class Route<Context = Values, Data = Values> {
+  readonly id: string;
+  readonly title: string;
+  /** The options that the route was declared with. */
+  readonly options: Readonly<RouteOptions<Context, Data>>;
+  /** @internal */
+  graph: RouteGraph;
+  /** @internal Lets agents check a route that grows after it was added. */
+  readonly watchers: (() => void)[] = [];
+  readonly #steps = new Map<string, Step<Context, Data>>();
+
+  constructor(options: RouteOptions<Context, Data>) {
+    this.id = options.id ?? fold(options.title ?? "").replace(/[^\p{L}\p{N}]+/gu, "_");
+    if (!this.id) throw new DefinitionError("Route", "it has no name. Give it an `id` or a `title`.");
+    checkName(this.where, this.id);
+    checkOptionNames(this.where, options, OPTIONS);
+    this.title = options.title ?? humanize(this.id);
+    this.options = options;
+    const declared = [...(options.initialStep ? [options.initialStep] : []), ...(options.steps ?? [])];
+    const steps = (declared.length > 0 ? declared : [{ id: "start" }]).map((step) => this.#add(step));
+    for (const [index, step] of steps.entries()) step.following = steps[index + 1]?.id;
+    this.graph = this.#link();
+  }
+
+  /** The first step. A route declared without steps has an empty one to build on. */
+  get initialStep(): Step<Context, Data> {
+    return this.#steps.values().next().value as Step<Context, Data>;
+  }
+
+  getAllSteps(): Step<Context, Data>[] {
+    return [...this.#steps.values()];
+  }
+
+  getStep(id: string): Step<Context, Data> | undefined {
+    return this.#steps.get(id);
+  }
+
+  /** @internal */
+  get where(): string {
+    return `Route "${this.id}"`;
+  }
+
+  /** @internal The fields that a user may set in this route. */
+  get userFields(): string[] {
+    const { requiredFields = [], optionalFields = [] } = this.options;
+    return union<string>(this.graph.askedFields, requiredFields, optionalFields);
+  }
+
+  /** @internal Gives the id of a target, adding it first if it is new. */
+  place(target: StepTarget<Context, Data>, following?: string): string {
+    if (typeof target === "string") return target;
+    if (target instanceof Step) return target.id;
+    const step = this.#add(target);
+    step.following = following;
+    return step.id;
+  }
+
+  /** @internal */
+  connect(step: Step<Context, Data>, branches: readonly Branch<Context, Data>[]): void {
+    step.branches = branches;
+    this.graph = this.#link();
+    for (const watcher of this.watchers) watcher();
+  }
+
+  #add(options: StepOptions<Context, Data>): Step<Context, Data> {
+    const id = options.id ?? `step_${this.#steps.size + 1}`;
+    const step = new Step(this, id, options);
+    if (this.#steps.has(id)) throw new DefinitionError(step.where, "duplicate id. Give each step its own.");
+    this.#steps.set(id, step);
+    return step;
+  }
+
+  #link(): RouteGraph {
+    return new RouteGraph(this.getAllSteps() as unknown as Step[]);
+  }
+}

@@ -1,0 +1,129 @@
+import { DefinitionError } from "../errors.js";
+import { checkCount, checkName, checkOptionNames } from "./checks.js";
+import { type Branch, type Condition, END_ROUTE, type FieldName, type StepOptions } from "./options.js";
+import type { Route } from "./route.js";
+import { checkTemplate } from "./template.js";
+import type { Values } from "./values.js";
+
+const OPTIONS =
+  "id description prompt reply collect requires skipIf when prepare finalize run confirm wait next onError maxAttempts onMaxAttempts task maxRounds tools guidelines model".split(
+    " ",
+  );
+
+/** A new step's options, or a step that exists, its id, or `END_ROUTE`. */
+export type StepTarget<Context = Values, Data = Values> = StepOptions<Context, Data> | Step<Context, Data> | string;
+
+/** One node of a route's graph. Its properties are the options it was declared with. */
+export class Step<Context = Values, Data = Values> {
+  readonly id: string;
+  readonly routeId: string;
+  readonly collect: readonly FieldName<Data>[];
+  readonly requires: readonly FieldName<Data>[];
+  declare readonly description?: string;
+  declare readonly prompt?: StepOptions<Context, Data>["prompt"];
+  declare readonly reply?: StepOptions<Context, Data>["reply"];
+  declare readonly skipIf?: Condition<Context, Data>;
+  declare readonly when?: Condition<Context, Data>;
+  declare readonly prepare?: StepOptions<Context, Data>["prepare"];
+  declare readonly finalize?: StepOptions<Context, Data>["finalize"];
+  declare readonly run?: StepOptions<Context, Data>["run"];
+  declare readonly confirm?: boolean;
+  declare readonly wait?: boolean;
+  declare readonly onError?: string;
+  declare readonly maxAttempts?: number;
+  declare readonly onMaxAttempts?: string;
+  declare readonly task?: StepOptions<Context, Data>["task"];
+  declare readonly maxRounds?: number;
+  declare readonly tools?: StepOptions<Context, Data>["tools"];
+  declare readonly guidelines?: StepOptions<Context, Data>["guidelines"];
+  declare readonly model?: StepOptions<Context, Data>["model"];
+  /** The declared ways on, in order. When none holds, the following step is taken. */
+  branches: readonly Branch<Context, Data>[];
+  /** @internal The id of the following step. */
+  following?: string;
+  readonly #route: Route<Context, Data>;
+
+  /** @internal Steps are made by their route. */
+  constructor(route: Route<Context, Data>, id: string, options: StepOptions<Context, Data>) {
+    const { next, ...rest } = options;
+    this.#route = route;
+    this.id = id;
+    this.routeId = route.id;
+    checkOptions(this.where, id, options as StepOptions);
+    Object.assign(this, rest, { id });
+    this.collect = options.collect ?? [];
+    this.requires = options.requires ?? [];
+    this.branches = typeof next === "string" ? [{ to: next }] : (next ?? []);
+  }
+
+  /** @internal */
+  get where(): string {
+    return `Route "${this.routeId}", step "${this.id}"`;
+  }
+
+  /** @internal The fields that this step asks the user for. A task's are filled by the model alone. */
+  get asks(): readonly string[] {
+    return this.task ? [] : this.collect;
+  }
+
+  /** @internal Whether the step speaks and then waits for any message. */
+  get pauses(): boolean {
+    return this.wait === true && this.asks.length === 0 && !this.confirm;
+  }
+
+  /** @internal Every id that the step can lead to when nothing fails, `END_ROUTE` included. */
+  get targets(): string[] {
+    const always = this.branches.findIndex((branch) => branch.when === undefined);
+    const declared = this.branches.slice(0, always < 0 ? undefined : always + 1).map((branch) => branch.to);
+    return always < 0 && this.following ? [...declared, this.following] : declared;
+  }
+
+  /** Puts a step after this one and gives it back. An existing step makes a join or a loop. */
+  nextStep(target: StepTarget<Context, Data>): Step<Context, Data> {
+    const conditional = this.branches.filter((branch) => branch.when !== undefined);
+    const former = this.branches.find((branch) => branch.when === undefined)?.to ?? this.following;
+    const to = this.#route.place(target, former);
+    this.#route.connect(this, [...conditional, { to }]);
+    return this.#route.getStep(to) ?? this;
+  }
+
+  /** Adds ordered branches, and gives back the first step of each by its id. */
+  branch(
+    arms: readonly { when?: Condition<Context, Data>; to: StepTarget<Context, Data> }[],
+  ): Record<string, Step<Context, Data>> {
+    const added = arms.map(({ when, to }) => ({ when, to: this.#route.place(to) }));
+    const conditional = this.branches.filter((branch) => branch.when !== undefined);
+    const fallback = this.branches.filter((branch) => branch.when === undefined);
+    this.#route.connect(this, [...conditional, ...added, ...fallback]);
+    const steps = added.flatMap(({ to }) => this.#route.getStep(to) ?? []);
+    return Object.fromEntries(steps.map((step) => [step.id, step]));
+  }
+
+  /** Ends the route after this step, or after one last step made from `closing`. */
+  endRoute(closing?: StepOptions<Context, Data>): Step<Context, Data> {
+    return (closing ? this.nextStep(closing) : this).nextStep(END_ROUTE);
+  }
+
+  /** The steps that can come next, in the order they are tried. */
+  getTransitions(): Step<Context, Data>[] {
+    return [...new Set(this.targets)].flatMap((id) => this.#route.getStep(id) ?? []);
+  }
+}
+
+function checkOptions(where: string, id: string, options: StepOptions): void {
+  const refuse = (problem: string): never => {
+    throw new DefinitionError(where, problem);
+  };
+  checkName(where, id);
+  if (id === END_ROUTE || id === "handoff") refuse(`the id "${id}" is reserved. Choose another.`);
+  checkOptionNames(where, options, OPTIONS);
+  for (const option of ["prompt", "reply", "task"] as const) checkTemplate(where, option, options[option]);
+  for (const option of ["maxAttempts", "maxRounds"] as const) checkCount(where, option, options[option]);
+  for (const option of ["collect", "requires", "tools", "guidelines"] as const) {
+    if (options[option] !== undefined && !Array.isArray(options[option])) refuse(`\`${option}\` must be an array.`);
+  }
+  if (options.task && (options.run || options.confirm)) {
+    refuse("a `task` cannot also `run` or `confirm`. Split it into two steps.");
+  }
+  if (options.onMaxAttempts && !options.maxAttempts) refuse("`onMaxAttempts` needs `maxAttempts`. Add it.");
+}

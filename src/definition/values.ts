@@ -1,0 +1,46 @@
+import stableStringify from "fast-json-stable-stringify";
+
+/** Field names and their values, where no schema gives a closer type. */
+export type Values = Record<string, unknown>;
+
+/** One of the values that a field offers. */
+export type Choice = string | number | boolean;
+
+export type Awaitable<T> = T | PromiseLike<T>;
+
+export function isRecord(value: unknown): value is Values {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Equal for equal values, whatever their key order. */
+export function fingerprint(value: unknown): string {
+  return stableStringify(value) ?? "";
+}
+
+export function sameValue(a: unknown, b: unknown): boolean {
+  return a === b || (typeof a === "object" && fingerprint(a) === fingerprint(b));
+}
+
+/** The value as a store would give it back. */
+export function copyJson<T>(value: T): T {
+  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
+}
+
+export function pick(data: Values, fields: Iterable<string>): Values {
+  const picked: Values = {};
+  for (const field of fields) if (data[field] !== undefined) picked[field] = data[field];
+  return picked;
+}
+
+export function omit(data: Values, fields: readonly string[]): Values {
+  return Object.fromEntries(Object.entries(data).filter(([field]) => !fields.includes(field)));
+}
+
+export function union<T>(...lists: readonly (readonly T[])[]): T[] {
+  return [...new Set(lists.flat())];
+}
+
+export function toList<T>(value: T | readonly T[] | undefined): readonly T[] {
+  if (value === undefined) return [];
+  return Array.isArray(value) ? value : [value as T];
+}

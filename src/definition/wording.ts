@@ -1,0 +1,144 @@
+import { checkOptionNames } from "./checks.js";
+import { type JsonSchema, typeOf } from "./json-schema.js";
+import { checkTemplate, render } from "./template.js";
+import { humanize } from "./text.js";
+import { isRecord } from "./values.js";
+
+const ENGLISH = {
+  ask: "What is the {{fields}}?",
+  stillNeeded: "I still need the {{fields}}.",
+  readBack: "Here is what I have:",
+  readBackLine: "- {{field}}: {{value}}",
+  confirm: "Shall I go ahead?",
+  whatToChange: "What would you like to change?",
+  updated: "I have changed the {{fields}}.",
+  done: "That is all done.",
+  goOn: "Tell me when you are ready to go on.",
+  resume: "Back to where we were: {{route}}.",
+  cancelled: "All right, I have cancelled that.",
+  nothingToCancel: "There is nothing in progress to cancel.",
+  restarted: "Let's start over.",
+  skipped: "No problem, we can leave that out.",
+  required: "I cannot go on without the {{fields}}.",
+  unclear: "Sorry, I did not catch that.",
+  ambiguous: "Do you mean {{choices}}?",
+  whichRoute: "Which would you like: {{routes}}?",
+  capabilities: "I can help you with: {{routes}}. What would you like to do?",
+  unavailable: "That is not available right now.",
+  cannotAnswer: "Sorry, I cannot help with that one.",
+  greeting: "Hello!",
+  thanks: "You are welcome.",
+  goodbye: "Goodbye!",
+  handoff: "I am passing you to a person, who will reply here.",
+  gaveUp: "I could not get the {{fields}}, so I cannot go on with that.",
+  expired: "That conversation timed out, so we need to start again.",
+  approval: "That needs approval before I can go on.",
+  toolLimit: "I could not finish looking into that.",
+  unverified: "I could not verify that it worked.",
+  failed: "Sorry, something went wrong and I could not finish that.",
+  tryAgain: "Shall I try again?",
+  modelFailed: "Sorry, I could not answer just now. Please send that again.",
+  locked: "The {{field}} can no longer be changed, because it has already been acted on.",
+  notStored: "I have not changed the {{fields}}.",
+  notVerbatim: "Please type the {{field}} exactly as it is written.",
+  checkFailed: "I could not check the {{field}} just now.",
+  noChoices: "There is nothing to choose from for the {{field}} at the moment.",
+  invalid: "That is not a valid {{field}}.",
+  invalidChoice: "The {{field}} must be {{choices}}.",
+  invalidNumber: "The {{field}} must be a number.",
+  invalidInteger: "The {{field}} must be a whole number.",
+  invalidFormat: "The {{field}} must be a valid {{format}}.",
+  invalidPattern: "The {{field}} is not in the right format{{#if hint}} ({{hint}}){{/if}}.",
+  minimum: "The {{field}} must be at least {{limit}}.",
+  maximum: "The {{field}} must be at most {{limit}}.",
+  exclusiveMinimum: "The {{field}} must be more than {{limit}}.",
+  exclusiveMaximum: "The {{field}} must be less than {{limit}}.",
+  multipleOf: "The {{field}} must be a multiple of {{limit}}.",
+  minLength: "The {{field}} must have at least {{limit}} characters.",
+  maxLength: "The {{field}} must have at most {{limit}} characters.",
+  minItems: "Please give at least {{limit}} for the {{field}}.",
+  maxItems: "Please give at most {{limit}} for the {{field}}.",
+  missingPart: "Each entry of the {{field}} needs its {{part}}.",
+  yes: "yes",
+  no: "no",
+  none: "none",
+  and: "and",
+  or: "or",
+};
+
+export type PhraseName = keyof typeof ENGLISH;
+
+export type PhraseParams = Record<string, string>;
+
+/** Replacements for built-in sentences: Handlebars strings or functions, over that sentence's parameters. */
+export type Phrases = { [Name in PhraseName]?: string | ((params: Record<string, string>) => string) };
+
+/** Replacements for every locale, and under `locales` for one, such as `pt` or `pt-BR`. */
+export type WordingOptions = Phrases & { locales?: Record<string, Phrases> };
+
+export const MASK = "••••";
+
+export function isPhraseName(name: string): name is PhraseName {
+  return Object.hasOwn(ENGLISH, name);
+}
+
+export function checkWording({ locales = {}, ...general }: WordingOptions): void {
+  for (const phrases of [general, ...Object.values(locales)]) {
+    checkOptionNames("Agent option `wording`", phrases, Object.keys(ENGLISH));
+    for (const [name, phrase] of Object.entries(phrases)) checkTemplate("Agent option `wording`", name, phrase);
+  }
+}
+
+/** Everything that code says to a user, in one locale. */
+export class Wording {
+  private readonly layers: (Phrases | undefined)[];
+
+  constructor(
+    options: WordingOptions = {},
+    private readonly locale = "en",
+  ) {
+    const find = (tag?: string) =>
+      Object.entries(options.locales ?? {}).find(([key]) => key.toLowerCase() === tag)?.[1];
+    const tag = locale.toLowerCase();
+    this.layers = [find(tag), find(tag.split("-")[0]), options];
+  }
+
+  say(name: PhraseName, params: PhraseParams = {}): string {
+    return render(this.layers.find((layer) => layer?.[name] !== undefined)?.[name] ?? ENGLISH[name], params);
+  }
+
+  list(items: readonly string[], joiner: "and" | "or"): string {
+    if (items.length < 2) return items.join("");
+    return `${items.slice(0, -1).join(", ")} ${this.say(joiner)} ${items.at(-1)}`;
+  }
+
+  /** A value as it is read back. Dates keep their ISO form, which no locale misreads, and gain the weekday. */
+  value(value: unknown, schema: JsonSchema, timeZone = "UTC"): string {
+    if (typeof value === "boolean") return this.say(value ? "yes" : "no");
+    if (Array.isArray(value)) {
+      const items = value.map((item) => this.value(item, schema.items ?? {}, timeZone));
+      return items.join(typeOf(schema.items ?? {}) === "object" ? "; " : ", ") || this.say("none");
+    }
+    if (isRecord(value)) {
+      const parts = Object.entries(value).map(([name, part]) => {
+        const partSchema = schema.properties?.[name] ?? {};
+        return `${partSchema.title ?? humanize(name)} ${this.value(part, partSchema, timeZone)}`;
+      });
+      return parts.join(", ");
+    }
+    const date = new Date(String(value));
+    if (Number.isNaN(date.getTime())) return String(value);
+    if (schema.format === "date") return `${this.format(date, { weekday: "long", timeZone: "UTC" })}, ${value}`;
+    if (schema.format === "date-time") return this.format(date, { dateStyle: "full", timeStyle: "short", timeZone });
+    return String(value);
+  }
+
+  /** A date with its month in words, for telling one reading of it from another. */
+  date(value: string): string {
+    return this.format(new Date(value), { dateStyle: "long", timeZone: "UTC" });
+  }
+
+  private format(date: Date, options: Intl.DateTimeFormatOptions): string {
+    return date.toLocaleString(this.locale, options);
+  }
+}

@@ -1,0 +1,53 @@
+/** The stable codes of the errors that Wayform throws. */
+export type ErrorCode =
+  | "invalid_definition"
+  | "invalid_input"
+  | "invalid_data"
+  | "message_too_long"
+  | "aborted"
+  | "forbidden"
+  | "session_not_found"
+  | "session_busy"
+  | "lease_lost"
+  | "storage_unavailable"
+  | "corrupt_session"
+  | "unsupported_format"
+  | "approval_not_pending"
+  | "tool_creation"
+  | "tool_execution"
+  | "provider_error";
+
+/** The base of every error that Wayform throws. Branch on `code`; the message is for people. */
+export class WayformError extends Error {
+  override readonly name: string = "WayformError";
+  readonly code: ErrorCode;
+  /** Whether the same call may succeed when made again. */
+  readonly retryable: boolean;
+
+  constructor(code: ErrorCode, message: string, options: { cause?: unknown; retryable?: boolean } = {}) {
+    super(message, "cause" in options ? { cause: options.cause } : undefined);
+    this.code = code;
+    this.retryable = options.retryable ?? false;
+  }
+}
+
+/** A route, step, schema or option is wrong. The message names the place and the fix. */
+export class DefinitionError extends WayformError {
+  override readonly name: string = "DefinitionError";
+
+  constructor(where: string, problem: string, cause?: unknown) {
+    super("invalid_definition", `${where}: ${problem}`, cause === undefined ? {} : { cause });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function abortedError(signal: AbortSignal): WayformError {
+  return new WayformError("aborted", "The turn was aborted.", { cause: signal.reason, retryable: true });
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw abortedError(signal);
+}
