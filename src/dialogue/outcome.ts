@@ -1,0 +1,38 @@
+import { messageOf } from "../errors.js";
+
+/** Why a batch or a turn stopped. */
+export type StoppedReason =
+  | "needs_input"
+  | "end_route"
+  | "route_complete"
+  | "max_steps_reached"
+  | "no_route"
+  | "cancelled"
+  | "handoff"
+  | "awaiting_approval"
+  | "prepare_error"
+  | "run_error"
+  | "llm_error"
+  | "validation_error"
+  | "finalize_error";
+
+export type BatchErrorType =
+  "pre_extraction" | "skipif_evaluation" | "prepare_hook" | "llm_call" | "data_validation" | "finalize_hook" | "run";
+
+/** What went wrong in a batch or a turn. It is for the developer; the user gets a safe message. */
+export interface BatchError {
+  type: BatchErrorType;
+  message: string;
+  stepId?: string;
+  /** What was thrown, or for `data_validation` the list of refused values. */
+  details?: unknown;
+}
+
+export interface StepRef {
+  id: string;
+  routeId: string;
+}
+
+export function batchError(type: BatchErrorType, cause: unknown, stepId?: string): BatchError {
+  return { type, message: messageOf(cause), ...(stepId !== undefined && { stepId }), details: cause };
+}

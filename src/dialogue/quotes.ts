@@ -1,0 +1,38 @@
+import { fold } from "../definition/text.js";
+import { isRecord } from "../definition/values.js";
+import { MASK } from "../definition/wording.js";
+
+const SEPARATORS = /[\s().,-]/g;
+const MAX_LOOSE_LENGTH = 200;
+
+/** The strings and numbers inside a value. */
+export function textsIn(value: unknown): string[] {
+  if (Array.isArray(value) || isRecord(value)) return Object.values(value).flatMap(textsIn);
+  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+}
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** Finds a value as a whole word, however it is spaced or grouped. An address must match exactly. */
+function finder(value: string): RegExp | undefined {
+  const exact = value.includes("@") || value.length > MAX_LOOSE_LENGTH;
+  const parts = exact ? [value] : [...value.replace(SEPARATORS, "")];
+  if (parts.length === 0) return undefined;
+  const body = parts.map(literal).join(`${SEPARATORS.source}{0,3}`);
+  const [before, after] = exact ? ["(?<![\\w.+-])", "(?![\\w-]|\\.\\w)"] : ["(?<![a-z0-9])", "(?![a-z0-9])"];
+  return new RegExp(`${before}${body}${after}`, "giu");
+}
+
+/** Whether the text stands in one of the user's messages. */
+export function isQuoted(text: string, messages: readonly string[]): boolean {
+  const find = finder(fold(text));
+  return !find || messages.some((message) => fold(message).search(find) >= 0);
+}
+
+/** Gives a function that hides these values wherever they stand in a text. */
+export function createMask(secrets: readonly string[]): (text: string) => string {
+  const finders = secrets.toSorted((a, b) => b.length - a.length).flatMap((secret) => finder(secret) ?? []);
+  return (text) => finders.reduce((masked, find) => masked.replace(find, MASK), text);
+}

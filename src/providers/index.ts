@@ -1,0 +1,2 @@
+export type * from "./provider.js";
+export { ProviderError, type ProviderErrorReason } from "./provider-error.js";

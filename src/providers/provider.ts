@@ -1,0 +1,69 @@
+import type { JsonSchema } from "../definition/json-schema.js";
+
+/** A tool call as the model wrote it. `arguments` is JSON text, and may be malformed. */
+export interface ModelToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+/** Neighbours may have the same role, and the first may be the assistant's. */
+export type ModelMessage =
+  | { role: "user"; content: string }
+  | {
+      role: "assistant";
+      content: string;
+      toolCalls?: ModelToolCall[];
+      /** What the `finish` event gave, to be sent back untouched. */
+      replay?: unknown;
+    }
+  | { role: "tool"; content: string; toolCallId: string; name: string; isError: boolean };
+
+export interface ModelTool {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export type ReasoningEffort = "none" | "low" | "medium" | "high";
+
+export interface ModelRequest {
+  system: string;
+  messages: ModelMessage[];
+  /** The shape of the answer. Left out, the answer is plain text. */
+  schema?: JsonSchema;
+  tools: ModelTool[];
+  /** `"none"` forbids calls while the tool list, and so the prompt cache, stays as it is. */
+  toolChoice?: "none";
+  effort?: ReasoningEffort;
+  signal: AbortSignal;
+}
+
+/** `cached` is part of `input`, and `reasoning` is part of `output`. */
+export interface TokenUsage {
+  input: number;
+  cached: number;
+  output: number;
+  reasoning: number;
+}
+
+export type ModelEvent =
+  | { type: "text"; text: string }
+  | { type: "tool_call"; call: ModelToolCall }
+  | {
+      type: "finish";
+      finishReason: "stop" | "tool_calls";
+      /** The model that answered. */
+      model: string;
+      usage: TokenUsage;
+      /** JSON that the vendor wants back within a tool loop, such as signed reasoning. */
+      replay?: unknown;
+    };
+
+/** A language model. The stream ends with one `finish` event or throws a `ProviderError`. */
+export interface Provider {
+  /** The vendor, such as `openai`. */
+  readonly name: string;
+  readonly model: string;
+  stream(request: ModelRequest): AsyncIterable<ModelEvent>;
+}

@@ -1,0 +1,112 @@
+import { JSONParser } from "@streamparser/json";
+import { matchChoice } from "../definition/coerce.js";
+import { cleanText } from "../definition/text.js";
+import { isRecord, toList, type Values } from "../definition/values.js";
+import { ACTS, type Act, type Edit, type Understanding } from "../dialogue/understanding.js";
+import { messageOf } from "../errors.js";
+import { ProviderError } from "../providers/provider-error.js";
+
+/** Everything that a model says before its message. */
+export interface AnswerHead extends Understanding {
+  /** The step that the message asks, or `null` for none. */
+  asking?: string | null;
+}
+
+/** As `asking`: whichever step code chose. Written by `ScriptedProvider`, never taught to a model. */
+export const ANY_STEP = "*";
+
+const MAX_LENGTH = 200_000;
+const MAX_EDITS = 500;
+
+function malformed(problem: string, cause?: unknown): ProviderError {
+  return new ProviderError("malformed_output", `The model's answer is unusable: ${problem}.`, { cause });
+}
+
+/** Reads a model's JSON answer as it streams, ignoring a code fence or remarks around it. */
+export class AnswerParser {
+  private readonly parser = new JSONParser({ paths: ["$", "$.*"], emitPartialTokens: true, emitPartialValues: true });
+  private readonly keys: Values = Object.create(null);
+  private message?: string;
+  private taken = 0;
+  private length = 0;
+  private started = false;
+  private ended = false;
+  private fault?: unknown;
+  /** The first half of a character that a chunk cut in two. */
+  private half = "";
+
+  /** @param headKeys What must have arrived before the message may be looked at. */
+  constructor(private readonly headKeys: readonly string[]) {
+    this.parser.onValue = ({ key, value, stack, partial }) => {
+      if (stack.length === 0) this.ended ||= !partial;
+      else if (key === "message" && typeof value === "string") this.message = value;
+      else if (!partial && typeof key === "string") this.keys[key] = value;
+    };
+  }
+
+  write(chunk: string): void {
+    this.length += chunk.length;
+    if (this.length > MAX_LENGTH) throw malformed(`it is longer than ${MAX_LENGTH} characters`);
+    const start = this.started ? 0 : chunk.indexOf("{");
+    if (this.ended || this.fault || start < 0) return;
+    this.started = true;
+    const text = this.half + chunk.slice(start);
+    this.half = /[\ud800-\udbff]$/.exec(text)?.[0] ?? "";
+    try {
+      this.parser.write(text.slice(0, text.length - this.half.length));
+    } catch (cause) {
+      // Not thrown yet: prose with a brace in it may still be followed by tool calls.
+      if (!this.ended) this.fault = cause;
+    }
+  }
+
+  /** Throws unless a whole object has arrived. */
+  end(): void {
+    if (this.fault) throw malformed(`it is not JSON (${messageOf(this.fault)})`, this.fault);
+    if (!this.ended) throw malformed(this.started ? "its JSON is cut off" : "it holds no JSON");
+    if (this.message === undefined && !this.headKeys.some((key) => key in this.keys)) {
+      throw malformed("it has none of the keys asked for");
+    }
+  }
+
+  /** The head is whole and the message has begun with something to show. */
+  get isSpeaking(): boolean {
+    return /\S/.test(this.message ?? "") && this.headKeys.every((key) => key in this.keys);
+  }
+
+  /** The words that have arrived since the last call. Outer white space and half characters are held back. */
+  takeWords(): string {
+    const words = cleanText((this.message ?? "").replace(/[\ud800-\udbff]$/, "")).trim();
+    const fresh = words.slice(this.taken);
+    this.taken = words.length;
+    return fresh;
+  }
+
+  head(sentences?: ReadonlyMap<string, string>): AnswerHead {
+    const { route, act, values, conditions, asking } = this.keys;
+    const edits = toList(values ?? undefined).flatMap(readEdits);
+    if (edits.length > MAX_EDITS) throw malformed(`it has more than ${MAX_EDITS} values`);
+    const verdicts = toList(conditions)
+      .filter(isRecord)
+      .map(({ id, holds }) => [sentences?.get(String(id).toLowerCase()) ?? String(id), holds === true]);
+    return {
+      route: typeof route === "string" && !["", "null"].includes(route) ? route : undefined,
+      act: matchChoice(act, ACTS) as Act | undefined,
+      edits,
+      verdicts: Object.fromEntries(verdicts),
+      asking: typeof asking === "string" ? asking || null : asking === null ? null : undefined,
+    };
+  }
+}
+
+function readEdits(item: unknown): Edit[] {
+  if (!isRecord(item)) throw malformed("an entry of `values` is not an object");
+  const { value } = item;
+  if (typeof item.field === "string" && "value" in item) return [{ op: "set", field: item.field, value }];
+  for (const op of ["add", "remove", "clear"] as const) {
+    const field = item[op];
+    if (typeof field === "string") return [{ op, field, value }];
+  }
+  // A model that no schema binds tends to write { "date": … }.
+  return Object.entries(item).map(([field, given]) => ({ op: "set", field, value: given }));
+}

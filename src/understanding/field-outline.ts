@@ -1,0 +1,47 @@
+import type { Field } from "../definition/field-set.js";
+import { type JsonSchema, typeOf } from "../definition/json-schema.js";
+
+const FORMATS: Record<string, string> = {
+  date: "YYYY-MM-DD",
+  time: "HH:MM, 24-hour",
+  "date-time": "ISO 8601 with offset",
+};
+
+function range(low: unknown, high: unknown, unit = ""): string | false {
+  // Zod bounds every integer by the safe range, which tells a model nothing.
+  const [from, to] = [low, high].map((bound) =>
+    Math.abs(Number(bound)) < Number.MAX_SAFE_INTEGER ? bound : undefined,
+  );
+  if (from === undefined) return to !== undefined && `at most ${to}${unit}`;
+  return to === undefined ? `at least ${from}${unit}` : `${from} to ${to}${unit}`;
+}
+
+function shapeOf(schema: JsonSchema): string {
+  if (schema.enum) return schema.enum.map((member) => JSON.stringify(member)).join("|");
+  if (schema.anyOf) return schema.anyOf.map(shapeOf).join(" or ");
+  const parts = Object.entries(schema.properties ?? {}).map(
+    ([name, part]) => `${name}${schema.required?.includes(name) ? "*" : ""}: ${describe(part)}`,
+  );
+  const type = typeOf(schema) ?? [schema.type ?? "any"].flat().join("|");
+  const kind = schema.format ? (FORMATS[schema.format] ?? schema.format) : type === "string" ? "text" : type;
+  const base = parts.length > 0 ? `{${parts.join("; ")}}` : schema.items ? `list of ${describe(schema.items)}` : kind;
+  const limits = [
+    range(schema.minimum, schema.maximum),
+    schema.exclusiveMinimum !== undefined && `over ${schema.exclusiveMinimum}`,
+    schema.exclusiveMaximum !== undefined && `under ${schema.exclusiveMaximum}`,
+    range(schema.minLength, schema.maxLength, " characters"),
+    range(schema.minItems, schema.maxItems, " items"),
+    !schema.format && schema.pattern && `matching ${schema.pattern}`,
+  ];
+  return [base, ...limits.filter(Boolean)].join(", ");
+}
+
+function describe(schema: JsonSchema): string {
+  const meaning = schema.description ?? schema.title;
+  return meaning ? `${shapeOf(schema)} (${meaning})` : shapeOf(schema);
+}
+
+/** One line that tells a model what a field holds. */
+export function outlineField(field: Field): string {
+  return `${field.name}: ${describe(field.schema)}${field.verbatim ? ", copied exactly as the user wrote it" : ""}`;
+}

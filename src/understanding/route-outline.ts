@@ -1,0 +1,86 @@
+import type { FieldSet } from "../definition/field-set.js";
+import { type Condition, END_ROUTE, type ToolList } from "../definition/options.js";
+import type { Route } from "../definition/route.js";
+import type { Step } from "../definition/step.js";
+import { isStatic } from "../definition/template.js";
+import { functionsOf, sentencesOf } from "../dialogue/conditions.js";
+import { fixedGuidance, guidanceLines } from "./guidance.js";
+
+/** Gives the short id by which the model reports its verdict on a sentence. */
+export type NameSentence = (sentence: string) => string;
+
+function outlineCondition(condition: Condition | undefined, joiner: string, name: NameSentence): string {
+  const parts = [
+    ...sentencesOf(condition).map(name),
+    ...(functionsOf(condition).length > 0 ? ["the app says so"] : []),
+  ];
+  return parts.join(` ${joiner} `);
+}
+
+function toolNames(tools: ToolList = []): string | false {
+  const names = tools.flatMap((tool) => (typeof tool === "string" ? tool : "id" in tool ? tool.id : []));
+  return names.length > 0 && `Tools here only: ${names.join(", ")}`;
+}
+
+/** Whether code, not the model, words what this step says. */
+export function isWordedByCode(step: Step): boolean {
+  return step.reply !== undefined || step.confirm === true;
+}
+
+function outlineStep(route: Route, step: Step, isRequired: (field: string) => boolean, name: NameSentence): string {
+  const asks = step.asks.map((field) => (isRequired(field) ? `${field}*` : field));
+  const does = [
+    asks.length > 0 && `ask ${asks.join(", ")}`,
+    step.confirm && "confirm",
+    (step.run || step.task) && "action",
+    asks.length === 0 && !step.confirm && (step.prompt || step.reply) && "tell",
+    step.wait && "wait",
+  ].filter(Boolean);
+  const target = (to: string) => (to === END_ROUTE ? "end" : to);
+  const ways = step.branches.map(({ when, to }) =>
+    when === undefined ? target(to) : `${target(to)} if ${outlineCondition(when, "and", name)}`,
+  );
+  const isPlainOrder = route.getAllSteps()[route.getAllSteps().indexOf(step) + 1]?.id === step.following;
+  if (!isPlainOrder && step.branches.every(({ when }) => when !== undefined)) ways.push(step.following ?? "end");
+  const parts = [
+    `${does.join(", ") || "pass"}${isWordedByCode(step) ? " [app]" : ""}`,
+    step.description,
+    !isWordedByCode(step) && isStatic(step.prompt) && step.prompt,
+    step.when !== undefined && `Only if ${outlineCondition(step.when, "and", name)}`,
+    step.skipIf !== undefined && `Skipped if ${outlineCondition(step.skipIf, "or", name)}`,
+    ways.length > 0 && `Then ${ways.join(", else ")}`,
+    toolNames(step.tools),
+    ...fixedGuidance(guidanceLines(step)),
+  ];
+  return `- ${step.id}: ${parts.filter(Boolean).join(" | ")}`;
+}
+
+/** Enough for the model to choose the route. */
+export function routeHeading(route: Route): string {
+  const { description, when, skipIf } = route.options;
+  const parts = [
+    route.title,
+    description,
+    ...sentencesOf(when).map((sentence) => `When: ${sentence}`),
+    ...sentencesOf(skipIf).map((sentence) => `Not when: ${sentence}`),
+  ];
+  return `Route ${route.id}: ${parts.filter(Boolean).join(" | ")}`;
+}
+
+/** Enough for the model to work out which step comes next, and to word it. */
+export function outlineRoute(route: Route, fields: FieldSet, name: NameSentence): string {
+  const steps = route.getAllSteps();
+  const { requiredFields = [], onComplete, knowledgeBase, tools } = route.options;
+  const required = new Set([...fields.required, ...requiredFields, ...steps.flatMap((step) => step.requires)]);
+  const unasked = route.userFields.filter((field) => !route.graph.askedFields.includes(field));
+  return [
+    routeHeading(route),
+    ...steps.map((step) => outlineStep(route, step, (field) => required.has(field), name)),
+    unasked.length > 0 && `Also takes: ${unasked.join(", ")}`,
+    typeof onComplete === "string" && `Followed by route ${onComplete}`,
+    toolNames(tools),
+    ...fixedGuidance(guidanceLines(route.options), knowledgeBase),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
