@@ -1,0 +1,95 @@
+import type { DefinitionOptions } from "../definition/definition.js";
+import type { ModelChoice, ToolList, UpdateHooks } from "../definition/options.js";
+import type { Awaitable, Values } from "../definition/values.js";
+import type { PersistenceOptions } from "../persistence/persistence-manager.js";
+import type { Provider, ReasoningEffort } from "../providers/provider.js";
+import type { Retriever } from "../retrieval/retriever.js";
+
+export interface Limits {
+  /** Characters in one message. Default: 32,000. */
+  maxMessageLength: number;
+  /** Messages of history that the model sees. Default: 20. */
+  historyWindow: number;
+  /** Further tries after an unusable or cut-off answer. Default: 1. */
+  answerRetries: number;
+  /** Default: 10. */
+  maxToolRounds: number;
+  /** Default: 20. */
+  maxTaskRounds: number;
+  /** Default: 4. */
+  maxConcurrentTasks: number;
+  /** Characters of a tool's result that the model is given. Default: 8,000. */
+  maxToolResultLength: number;
+  /** Default: 30,000. */
+  toolTimeoutMs: number;
+  /** Tokens of retrieved passages in one request, counted as 4 bytes each. Default: 1,500. */
+  retrievalTokens: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  maxMessageLength: 32_000,
+  historyWindow: 20,
+  answerRetries: 1,
+  maxToolRounds: 10,
+  maxTaskRounds: 20,
+  maxConcurrentTasks: 4,
+  maxToolResultLength: 8_000,
+  toolTimeoutMs: 30_000,
+  retrievalTokens: 1_500,
+};
+
+/** `console` is one. Sensitive values are masked in all that it is given. */
+export interface Logger {
+  warn(message: string, details: Values): void;
+  error(message: string, details: Values): void;
+}
+
+export interface ModelRole {
+  provider: Provider;
+  effort?: ReasoningEffort;
+}
+
+/** The price of a million tokens, in any one currency. */
+export interface Price {
+  input: number;
+  /** Default: the price of `input`. */
+  cached?: number;
+  output: number;
+}
+
+export interface AgentHooks<Context = Values, Data = Values> extends UpdateHooks<Context, Data> {
+  /** Runs first in every turn. What it returns is merged into the turn's context. */
+  beforeRespond?: (context: Context) => Awaitable<Partial<Context> | undefined | void>;
+}
+
+export interface AgentOptions<Context = Values, Data = Values> extends DefinitionOptions<Context, Data> {
+  /** Left out, the agent runs on rules alone. */
+  provider?: Provider;
+  /** Named models, for `model` on the agent, a route or a step. */
+  models?: Record<string, Provider | ModelRole>;
+  model?: ModelChoice<Context, Data>;
+  /** Keeps a form going on rules while the model cannot be reached. */
+  fallbackToRules?: boolean;
+  /** By model name. With them, `usage` has a `cost`. */
+  prices?: Record<string, Price>;
+  tools?: ToolList<Context, Data>;
+  /** What tools may need. Default: nothing. */
+  capabilities?: readonly string[];
+  retriever?: Retriever;
+  context?: Context;
+  /** Gives the context afresh for each turn. */
+  contextProvider?: (turn: { sessionId: string; userId?: string }) => Awaitable<Context>;
+  hooks?: AgentHooks<Context, Data>;
+  persistence?: PersistenceOptions;
+  /** Keeps a running summary of the messages that have left the history window, at one more call per window. */
+  summarize?: boolean;
+  /** Default: no cap. */
+  maxStepsPerBatch?: number;
+  /** A BCP 47 tag. Without one, a date such as 04/05/2027 is asked about. */
+  locale?: string;
+  /** An IANA name. Default: UTC. */
+  timeZone?: string;
+  now?: () => Date;
+  limits?: Partial<Limits>;
+  logger?: Logger;
+}

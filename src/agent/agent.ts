@@ -1,0 +1,75 @@
+import type { TypedRouteOptions } from "../definition/define.js";
+import type { DataOf, Schema } from "../definition/json-schema.js";
+import type { RouteOptions } from "../definition/options.js";
+import type { Route } from "../definition/route.js";
+import type { Values } from "../definition/values.js";
+import type { AgentOptions } from "./agent-options.js";
+import type { AgentEvent } from "./events.js";
+import type { AgentResponse, RespondParams, StreamChunk } from "./response.js";
+import { runTurn } from "./run-turn.js";
+import { Runtime } from "./runtime.js";
+import { SessionManager } from "./session-manager.js";
+import { streamTurn } from "./stream-turn.js";
+
+/** The data type that was given, or else the one that the schema implies. */
+export type AgentData<Data, S> = unknown extends Data ? DataOf<S> : Data;
+
+/** Holds definitions and no conversation: one instance serves every user. */
+export class Agent<Context = Values, Data = unknown, const S extends Schema = Schema> {
+  readonly name: string;
+  readonly sessions: SessionManager<AgentData<Data, S>>;
+  readonly #runtime: Runtime;
+  readonly #chatSessionId = crypto.randomUUID();
+
+  constructor(options: AgentOptions<Context, NoInfer<AgentData<Data, S>>> & { schema?: S }) {
+    this.#runtime = new Runtime(options as AgentOptions);
+    this.name = options.name;
+    this.sessions = new SessionManager(this.#runtime);
+  }
+
+  /** The options that the agent was made with. */
+  get options(): Readonly<AgentOptions<Context, AgentData<Data, S>>> {
+    return this.#runtime.options as AgentOptions<Context, AgentData<Data, S>>;
+  }
+
+  /** Takes one turn. */
+  async respond(params: RespondParams<Context> = {}): Promise<AgentResponse<AgentData<Data, S>>> {
+    const { response } = await runTurn(this.#runtime, params as RespondParams);
+    return response as AgentResponse<AgentData<Data, S>>;
+  }
+
+  /** Takes one turn and yields the reply as it grows. The last chunk also has the result. */
+  respondStream(params: RespondParams<Context> = {}): AsyncGenerator<StreamChunk<AgentData<Data, S>>, void> {
+    return streamTurn(this.#runtime, params as RespondParams) as AsyncGenerator<StreamChunk<AgentData<Data, S>>, void>;
+  }
+
+  /** `respond` on one default session, for scripts. */
+  chat(message?: string): Promise<AgentResponse<AgentData<Data, S>>> {
+    return this.respond({ sessionId: this.#chatSessionId, message });
+  }
+
+  /** Adds a route. In each step's `run`, the fields of its `requires` are not optional. */
+  createRoute<const Requires extends readonly unknown[]>(
+    options: TypedRouteOptions<Context, AgentData<Data, S>, Requires>,
+  ): Route<Context, AgentData<Data, S>> {
+    return this.#runtime.definition.addRoute(options as RouteOptions) as unknown as Route<Context, AgentData<Data, S>>;
+  }
+
+  getRoutes(): Route<Context, AgentData<Data, S>>[] {
+    return [...this.#runtime.definition.routes.values()] as unknown as Route<Context, AgentData<Data, S>>[];
+  }
+
+  /** A new agent with the same routes and some options replaced, such as the provider or the store in a test. */
+  with(overrides: Partial<AgentOptions<Context, AgentData<Data, S>>>): Agent<Context, Data, S> {
+    return new Agent({ ...this.options, routes: this.getRoutes(), ...overrides } as never);
+  }
+
+  /** Gives a function that removes the listener. A listener that throws harms nothing. */
+  addEventListener(listener: (event: AgentEvent) => unknown): () => void {
+    return this.#runtime.listeners.add(listener);
+  }
+
+  removeEventListener(listener: (event: AgentEvent) => unknown): void {
+    this.#runtime.listeners.remove(listener);
+  }
+}

@@ -1,0 +1,118 @@
+import { typeOf } from "../definition/json-schema.js";
+import type { Route } from "../definition/route.js";
+import type { Step } from "../definition/step.js";
+import { sameValue, union } from "../definition/values.js";
+import { confirmationsBefore, valuesToConfirm } from "../dialogue/confirmation.js";
+import { rewind } from "../dialogue/correction.js";
+import { sayChoices } from "../dialogue/refusal.js";
+import { Requirements } from "../dialogue/requirements.js";
+import type { Question, RouteRun } from "../dialogue/state.js";
+import type { Understanding } from "../dialogue/understanding.js";
+import { cancelRoute } from "./route-changes.js";
+import { type Taken, takeEdits } from "./take-edits.js";
+import type { Turn } from "./turn.js";
+
+interface Asked {
+  route: Route;
+  run: RouteRun;
+  step: Step;
+  question: Question;
+}
+
+/** Deals with what the user did beside giving values. `question` is the one that the message replied to. */
+export async function repair(
+  turn: Turn,
+  understanding: Understanding,
+  taken: Taken,
+  question: Question | undefined,
+  entered: boolean,
+): Promise<void> {
+  const { act, candidates = [], doubt } = understanding;
+  const { progress, route, wording } = turn;
+  const run = turn.dialogue.active;
+  const step = question && route?.getStep(question.stepId);
+  const asked = route && run && step && question ? { route, run, step, question } : undefined;
+  const didNothing = taken.changed.length === 0 && !taken.refused && !entered && !doubt;
+
+  if (act === "aside") {
+    const text = understanding.answer ?? wording.say(understanding.smallTalk ?? "cannotAnswer");
+    progress.speech.push({ kind: "aside", text });
+  } else if (act === "repeat" && didNothing) {
+    progress.holdEffects = true;
+    progress.repeat = turn.history.findLast(({ role, interrupted }) => role === "assistant" && !interrupted)?.content;
+  } else if (candidates.length > 1 && !entered) {
+    turn.dialogue.offeredRoutes = candidates;
+    const routes = wording.list(
+      candidates.map((id) => turn.definition.route(id).title),
+      "or",
+    );
+    Object.assign(progress, { holdEffects: true, clarification: { text: wording.say("whichRoute", { routes }) } });
+  } else if (asked?.question.kind === "collect") {
+    await replyToQuestion(turn, asked, understanding, didNothing);
+  } else if (asked && asked.question.kind !== "wait") {
+    replyToConfirmation(turn, asked, understanding, didNothing);
+  }
+
+  if (doubt && run && route?.userFields.includes(doubt.field)) {
+    const { schema } = turn.definition.fields.get(doubt.field);
+    const text = wording.say("ambiguous", { choices: sayChoices(doubt.readings, schema, wording) });
+    Object.assign(progress, { clarification: { text, offer: { field: doubt.field, choices: doubt.readings } } });
+    progress.blocked = union(progress.blocked, [doubt.field]);
+    progress.counted.push(...route.getAllSteps().map(({ id }) => id));
+    rewind(run, route, turn.data);
+  }
+}
+
+async function replyToQuestion(turn: Turn, asked: Asked, { act }: Understanding, didNothing: boolean): Promise<void> {
+  const { route, run, step, question } = asked;
+  const needs = new Requirements(turn.definition.fields, route, run);
+  const missing = needs.missing(question.fields, turn.data);
+  const [only] = missing.length === 1 ? missing : [];
+  const isYesOrNo = didNothing && (act === "yes" || act === "no");
+  if (isYesOrNo && only && typeOf(turn.definition.fields.get(only).schema) === "boolean") {
+    await takeEdits(turn, [{ op: "set", field: only, value: act === "yes" }], [only], "rules");
+    return;
+  }
+  const cursor = route.getStep(run.cursor) ?? step;
+  const required = missing.filter((field) => needs.isRequired(field, step) || needs.isRequired(field, cursor));
+  // "Any special requests?" "No."
+  if (act === "skip" || (isYesOrNo && act === "no" && required.length === 0)) {
+    const optional = missing.filter((field) => !required.includes(field));
+    run.declined = union(run.declined, optional);
+    const halfGiven = optional.filter((field) => turn.data[field] !== undefined);
+    await takeEdits(
+      turn,
+      halfGiven.map((field) => ({ op: "clear", field })),
+      halfGiven,
+      "rules",
+    );
+    if (required.length > 0) turn.notify("required", { fields: turn.labels(required) });
+    else if (!turn.hasModel) turn.notify("skipped");
+  } else if (didNothing && missing.length > 0) {
+    turn.progress.missed = true;
+    if (act === "unclear" || !turn.hasModel) turn.notify("unclear");
+  }
+}
+
+function replyToConfirmation(turn: Turn, asked: Asked, { act }: Understanding, didNothing: boolean): void {
+  const { route, run, step, question } = asked;
+  const visit = run.visits[step.id];
+  if (!didNothing || !visit) return;
+  if (act === "yes" && question.kind === "confirm") {
+    if (sameValue(visit.shown, valuesToConfirm(route, step, turn.data))) visit.confirmed = visit.shown;
+  } else if (act === "no" && question.kind === "confirm") {
+    turn.progress.rejected = true;
+  } else if (act === "no" && question.kind === "retry") {
+    const confirmation = confirmationsBefore(route, step, run).at(-1);
+    if (!confirmation) {
+      cancelRoute(turn, { goingOn: false });
+      return;
+    }
+    delete run.visits[confirmation.id]?.confirmed;
+    turn.progress.rejected = true;
+    rewind(run, route, turn.data);
+  } else if (act === "unclear" && question.kind !== "retry") {
+    turn.notify("unclear");
+    turn.progress.rejected = question.kind === "change";
+  }
+}

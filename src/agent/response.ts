@@ -1,0 +1,77 @@
+import type { Approval, SessionState } from "../definition/options.js";
+import type { Choice, Values } from "../definition/values.js";
+import type { BatchError, StepRef, StoppedReason } from "../dialogue/outcome.js";
+import type { TokenUsage } from "../providers/provider.js";
+import type { Passage } from "../retrieval/retriever.js";
+import type { ToolCallRecord, ToolTranscript } from "../tools/loop-types.js";
+
+export interface RespondParams<Context = Values> {
+  /** Left out, a session is opened. */
+  sessionId?: string;
+  /** Left out, the bot speaks first. */
+  message?: string;
+  /** One that was seen before returns the first answer and runs nothing. */
+  messageId?: string;
+  /** A session belongs to the user who opened it. */
+  userId?: string;
+  /** Merged over the agent's context, for this turn only. */
+  context?: Partial<Context>;
+  /** Kept for the session's later turns. */
+  locale?: string;
+  /** Kept for the session's later turns. */
+  timeZone?: string;
+  signal?: AbortSignal;
+  /** Decides a tool call that waits for approval. */
+  approval?: { id: string; approved: boolean };
+}
+
+/** The open question: enough to draw buttons. */
+export interface Asking {
+  stepId: string;
+  fields: string[];
+  /** For a confirmation, `"yes"` and `"no"`. */
+  choices?: Choice[];
+  /** The field that `choices` are for, when several are asked. */
+  choicesField?: string;
+}
+
+/** Summed over all of a turn's model calls. */
+export interface Usage extends TokenUsage {
+  calls: number;
+  /** Only when the agent has `prices` for every model that it called. */
+  cost?: number;
+}
+
+export interface AgentResponse<Data = Values> {
+  message: string;
+  session: SessionState<Data>;
+  stoppedReason: StoppedReason;
+  /** The steps that this turn completed. */
+  executedSteps: StepRef[];
+  /** A route came to its end in this turn. */
+  isRouteComplete: boolean;
+  asking?: Asking;
+  toolCalls: ToolCallRecord[];
+  /** The same calls by round. Only when the model made any. */
+  toolTranscript?: ToolTranscript;
+  approvals?: Approval[];
+  /** The retrieved passages that the reply could draw on. */
+  sources?: Passage[];
+  usage: Usage;
+  /** The session had been idle for too long, and this turn began it anew. */
+  expired?: boolean;
+  error?: BatchError;
+}
+
+export interface ResponseMetadata {
+  /** Missing when the turn made no call. */
+  model?: string;
+  tokensUsed: number;
+  finishReason: "stop" | "tool_calls" | "error";
+}
+
+/** The deltas add up to the last chunk's `message`. */
+export type StreamChunk<Data = Values> = { delta: string; accumulated: string } & (
+  | ({ done: false; metadata?: undefined } & { [Key in keyof AgentResponse]?: undefined })
+  | ({ done: true; metadata: ResponseMetadata } & AgentResponse<Data>)
+);

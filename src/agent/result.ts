@@ -1,0 +1,68 @@
+import type { BatchErrorType, StoppedReason } from "../dialogue/outcome.js";
+import { validationFailure } from "../dialogue/refusal.js";
+import type { Question } from "../dialogue/state.js";
+import { recordOf } from "../tools/tool-loop.js";
+import { usageOf } from "./model-call.js";
+import type { AgentResponse, Asking, ResponseMetadata } from "./response.js";
+import { viewSession } from "./stored-state.js";
+import { runnerOf } from "./tool-context.js";
+import type { Turn } from "./turn.js";
+
+/** Errors from the gravest down, each with the stop reason that it sets. */
+const RANKS: [BatchErrorType, StoppedReason?][] = [
+  ["run", "run_error"],
+  ["prepare_hook", "prepare_error"],
+  ["data_validation", "validation_error"],
+  ["finalize_hook"],
+  ["llm_call"],
+  ["pre_extraction"],
+];
+
+function askingOf({ kind, stepId, fields, offer }: Question): Asking {
+  if (kind === "confirm" || kind === "retry") return { stepId, fields, choices: ["yes", "no"] };
+  return {
+    stepId,
+    fields: [...fields],
+    ...(offer && { choices: [...offer.choices] }),
+    ...(offer && fields.length > 1 && { choicesField: offer.field }),
+  };
+}
+
+export function resultOf(turn: Turn): AgentResponse {
+  const { progress, dialogue, state } = turn;
+  const refused =
+    progress.refusals.length > 0 && validationFailure(progress.refusals, (field) => turn.secrets.isSensitive(field));
+  const errors = refused ? [...progress.errors, refused] : progress.errors;
+  const [type, reason] = RANKS.find(([rank]) => errors.some((error) => error.type === rank)) ?? [];
+  // The last of its type: for a circle of failures, that is the one that names the steps.
+  const error = errors.findLast(
+    (candidate) => candidate.type === (progress.verdict === "llm_error" ? "llm_call" : type),
+  );
+  const session = viewSession({ ...turn.held, updatedAt: turn.runtime.now().getTime() }, state, turn.definition);
+  const isAsking = !dialogue.handoff && progress.verdict !== "awaiting_approval" && !dialogue.offeredRoutes;
+  const question = isAsking ? dialogue.active?.question : undefined;
+  const { transcript } = runnerOf(turn);
+  const waitingRound = progress.verdict === "awaiting_approval" ? state.waiting?.at(-1)?.loop.round : undefined;
+  const settled = (waitingRound?.calls ?? []).filter(({ outcome }) => outcome).map(recordOf);
+  return {
+    message: turn.speaker.message,
+    session,
+    stoppedReason: progress.verdict ?? reason ?? progress.stop ?? (dialogue.active ? "needs_input" : "no_route"),
+    executedSteps: progress.executed,
+    isRouteComplete: progress.completed,
+    ...(question && { asking: askingOf(question) }),
+    toolCalls: [...transcript.rounds.flatMap((round) => round.calls), ...settled],
+    ...((transcript.rounds.length > 0 || transcript.limitReached) && { toolTranscript: transcript }),
+    ...(session.approvals && { approvals: session.approvals }),
+    ...(turn.sources?.length && { sources: turn.sources }),
+    usage: usageOf(turn),
+    ...(turn.held.expired && { expired: true }),
+    ...(error && { error }),
+  };
+}
+
+export function metadataOf({ usage, stoppedReason }: AgentResponse, model?: string): ResponseMetadata {
+  const finishReason =
+    stoppedReason === "llm_error" ? "error" : stoppedReason === "awaiting_approval" ? "tool_calls" : "stop";
+  return { ...(model !== undefined && { model }), tokensUsed: usage.input + usage.output, finishReason };
+}

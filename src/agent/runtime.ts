@@ -1,0 +1,120 @@
+import { Listeners } from "../batch/events.js";
+import { checkCount, checkOptionNames } from "../definition/checks.js";
+import { Definition } from "../definition/definition.js";
+import type { ToolList } from "../definition/options.js";
+import type { Route } from "../definition/route.js";
+import type { Tool } from "../definition/tool.js";
+import { DefinitionError, messageOf } from "../errors.js";
+import { PersistenceManager } from "../persistence/persistence-manager.js";
+import { ToolCreationError } from "../tools/tool-errors.js";
+import { ToolManager } from "../tools/tool-manager.js";
+import { InstructionCache } from "../understanding/instructions.js";
+import { type AgentOptions, DEFAULT_LIMITS, type Limits, type ModelRole } from "./agent-options.js";
+import type { AgentEvent } from "./events.js";
+import { checkLocale, checkTimeZone } from "./input.js";
+import type { StoredState } from "./stored-state.js";
+
+const OPTIONS =
+  "name description goal identity personality schema fields routes initialData remember wording guidelines rules prohibitions terms knowledgeBase provider models model fallbackToRules prices tools capabilities retriever context contextProvider hooks persistence summarize maxStepsPerBatch locale timeZone now limits logger".split(
+    " ",
+  );
+
+/** What all of an agent's turns share. None of it belongs to a conversation. */
+export class Runtime {
+  readonly definition: Definition;
+  readonly limits: Limits;
+  readonly tools: ToolManager;
+  readonly instructions: InstructionCache;
+  readonly persistence: PersistenceManager<StoredState>;
+  readonly listeners = new Listeners<AgentEvent>();
+  readonly roles = new Map<string, ModelRole>();
+  /** Missing when the agent has no model at all. */
+  readonly defaultRole?: ModelRole;
+  /** Tools that a step runs as its side effect. The model must not reach them around a confirmation. */
+  readonly effectTools = new Set<Tool>();
+  readonly sensitiveFields: string[];
+  readonly locale?: string;
+  readonly timeZone: string;
+  readonly now: () => Date;
+  private linkedRevision = -1;
+
+  constructor(readonly options: AgentOptions) {
+    checkOptions(options);
+    const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+    this.limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+    this.now = options.now ?? (() => new Date());
+    try {
+      this.locale = checkLocale(options.locale);
+      this.timeZone = checkTimeZone(options.timeZone) ?? "UTC";
+    } catch (error) {
+      throw new DefinitionError("Agent", messageOf(error));
+    }
+    for (const [name, role] of Object.entries(options.models ?? {})) {
+      this.roles.set(name, "stream" in role ? { provider: role } : role);
+    }
+    this.defaultRole = options.provider ? { provider: options.provider } : this.roles.values().next().value;
+    this.tools = new ToolManager({ capabilities: options.capabilities, timeoutMs: this.limits.toolTimeoutMs });
+    this.addTools("Agent", options.tools);
+    this.definition = new Definition(options, [...this.roles.keys()], (route) => this.addRouteTools(route));
+    this.definition.checkModel("Agent", options.model);
+    this.checkLinks();
+    this.instructions = new InstructionCache(this.definition);
+    this.persistence = new PersistenceManager(options.persistence, this.now);
+    this.sensitiveFields = this.definition.fields.all().flatMap((field) => (field.sensitive ? field.name : []));
+  }
+
+  /** Checks names that may point forwards, to a route or tool that is added later. */
+  checkLinks(): void {
+    if (this.linkedRevision === this.definition.revision) return;
+    this.definition.checkLinks();
+    for (const { id, verifyWith } of this.tools.list()) {
+      if (verifyWith === undefined || this.tools.get(verifyWith)) continue;
+      throw new ToolCreationError(id, `\`verifyWith\` names the unknown tool "${verifyWith}". Add it to \`tools\`.`);
+    }
+    this.linkedRevision = this.definition.revision;
+  }
+
+  private addTools(where: string, tools: ToolList = []): void {
+    for (const tool of tools) if (typeof tool !== "string" && !("listTools" in tool)) this.tools.register(tool);
+    for (const tool of tools) if (typeof tool === "string") this.tools.resolve(where, tool);
+  }
+
+  private addRouteTools(route: Route): void {
+    this.addTools(route.where, route.options.tools);
+    for (const step of route.getAllSteps()) {
+      this.addTools(step.where, step.tools);
+      for (const option of ["prepare", "run", "finalize"] as const) {
+        const hook = step[option];
+        if (hook === undefined || typeof hook === "function") continue;
+        const { tool } = this.tools.resolve(`${step.where}, \`${option}\``, hook as string | Tool);
+        if (tool.approval) {
+          throw new DefinitionError(
+            step.where,
+            `the tool "${tool.id}" needs approval, which \`${option}\` cannot ask for. Put a \`confirm\` step before it instead.`,
+          );
+        }
+        if (option !== "prepare" && !tool.readOnly) this.effectTools.add(tool);
+      }
+    }
+  }
+}
+
+function checkOptions(options: AgentOptions): void {
+  if (typeof options?.name !== "string" || !options.name) throw new DefinitionError("Agent", "give it a `name`.");
+  checkOptionNames("Agent", options, OPTIONS);
+  checkOptionNames("Agent option `hooks`", options.hooks ?? {}, ["beforeRespond", "onDataUpdate", "onContextUpdate"]);
+  checkOptionNames("Agent option `limits`", options.limits ?? {}, Object.keys(DEFAULT_LIMITS));
+  for (const [name, value] of Object.entries(options.limits ?? {})) {
+    checkCount("Agent", `limits.${name}`, value, name === "answerRetries" || name === "historyWindow" ? 0 : 1);
+  }
+  checkCount("Agent", "maxStepsPerBatch", options.maxStepsPerBatch);
+  if (options.context !== undefined && options.contextProvider) {
+    throw new DefinitionError("Agent", "it has both `context` and `contextProvider`. Keep one.");
+  }
+  if (options.provider && typeof options.provider.stream !== "function") {
+    throw new DefinitionError(
+      "Agent",
+      "`provider` has no `stream` method. Pass one such as new OpenAIProvider({ model }).",
+    );
+  }
+}

@@ -1,0 +1,85 @@
+import type { Definition } from "../definition/definition.js";
+import type { Approval, SessionState, SessionStatus } from "../definition/options.js";
+import { copyJson, type Values } from "../definition/values.js";
+import type { DialogueState, RouteRun } from "../dialogue/state.js";
+import type { StoredSession } from "../persistence/persistence-manager.js";
+import { argumentsOf } from "../tools/call-runner.js";
+import type { LoopState, RoundCall, WriteLedger } from "../tools/loop-types.js";
+import type { Progress } from "./progress.js";
+
+/** A tool loop that waits for approval. */
+export interface WaitingLoop {
+  loop: LoopState;
+  /** Whether the model's answer will still say what the user's latest message means. */
+  purpose: "understand" | "word";
+  /** The conversation has moved on since. */
+  stale?: boolean;
+}
+
+/** A turn that was saved part-way, and then failed or lost its worker. */
+export interface UnfinishedTurn {
+  /** Its `messageId`, or else a hash of its text, to know a resend by. */
+  identity: string;
+  /** The length of the history before it. */
+  historyLength: number;
+  progress: Progress;
+  ledger: WriteLedger;
+}
+
+/** All that is stored about a session beside its history. Changing its shape needs a new format version. */
+export interface StoredState {
+  dialogue: DialogueState;
+  /** What `updateContext` has set. */
+  context?: Values;
+  locale?: string;
+  timeZone?: string;
+  unfinished?: UnfinishedTurn;
+  waiting?: WaitingLoop[];
+  /** The latest approvals that were decided. */
+  decided?: string[];
+  /** Covers the first `length` items of the history. */
+  summary?: { text: string; length: number };
+}
+
+export function waitingCalls(state: StoredState): RoundCall[] {
+  const calls = (state.waiting ?? []).flatMap(({ loop }) => loop.round?.calls ?? []);
+  return calls.filter(({ approval, outcome }) => approval && !outcome);
+}
+
+export function approvalsOf(state: StoredState): Approval[] {
+  return waitingCalls(state).map(({ approval, call }) => ({
+    id: approval?.id ?? "",
+    toolName: call.name,
+    arguments: argumentsOf(call) ?? {},
+  }));
+}
+
+export function statusOf(state: StoredState): SessionStatus {
+  if (state.dialogue.handoff) return "handoff";
+  if (waitingCalls(state).length > 0) return "awaiting_approval";
+  return state.dialogue.active ? "active" : "idle";
+}
+
+/** The session as the app sees it: a copy, without the engine's bookkeeping. */
+export function viewSession(
+  session: StoredSession<StoredState>,
+  state: StoredState,
+  definition: Definition,
+): SessionState {
+  const { data, active, suspended } = state.dialogue;
+  const name = ({ routeId }: RouteRun) => ({ id: routeId, title: definition.routes.get(routeId)?.title ?? routeId });
+  const approvals = approvalsOf(state);
+  return {
+    id: session.id,
+    data: copyJson(data),
+    status: statusOf(state),
+    ...(session.userId !== undefined && { userId: session.userId }),
+    ...(active && { currentRoute: name(active), currentStep: { id: active.question?.stepId ?? active.cursor } }),
+    ...(suspended.length > 0 && { suspendedRoutes: suspended.map(name) }),
+    ...(approvals.length > 0 && { approvals }),
+    ...(state.locale && { locale: state.locale }),
+    ...(state.timeZone && { timeZone: state.timeZone }),
+    createdAt: new Date(session.createdAt).toISOString(),
+    updatedAt: new Date(session.updatedAt).toISOString(),
+  };
+}

@@ -1,0 +1,93 @@
+import type { ToolContext, ValidationError } from "../definition/tool.js";
+import { copyJson, isRecord, type Values } from "../definition/values.js";
+import { WayformError } from "../errors.js";
+import { CallRunner, signatureOf } from "../tools/call-runner.js";
+import type { AgentEventMap } from "./events.js";
+import { storeFromCode } from "./store-values.js";
+import { waitingCalls } from "./stored-state.js";
+import type { Turn } from "./turn.js";
+
+/** Per turn: updates are applied one at a time, even from tools that run side by side. */
+const updateQueues = new WeakMap<Turn, Promise<unknown>>();
+const runners = new WeakMap<Turn, CallRunner>();
+
+async function updateContext(turn: Turn, values: Values): Promise<void> {
+  const previous = turn.context;
+  turn.state.context = { ...turn.state.context, ...copyJson(values) };
+  turn.context = { ...previous, ...values };
+  turn.vetter.forget();
+  for (const hooks of [turn.route?.options.hooks, turn.runtime.options.hooks]) {
+    await hooks?.onContextUpdate?.(turn.context, previous);
+  }
+}
+
+/** Lends the developer's code its handle on the turn, and waits for updates that the code did not await. */
+export async function withToolContext<T>(
+  turn: Turn,
+  idempotencyKey: string,
+  work: (toolContext: ToolContext) => Promise<T>,
+): Promise<{ value: T; refusals: ValidationError[] }> {
+  const refusals: ValidationError[] = [];
+  const pending: Promise<unknown>[] = [];
+  let isOpen = true;
+  const enqueue = <R>(values: unknown, update: (values: Values) => Promise<R>): Promise<R> => {
+    const refusal = isOpen
+      ? (!isRecord(values) || Object.hasOwn(values, "__proto__")) && "An update must be an object, without `__proto__`."
+      : "This update came after its tool or hook had ended, and was not stored.";
+    const done = refusal
+      ? Promise.reject(new WayformError("invalid_input", refusal))
+      : (updateQueues.get(turn) ?? Promise.resolve()).then(() => update(values as Values));
+    const settled = done.catch(() => {});
+    if (!refusal) updateQueues.set(turn, settled);
+    pending.push(done);
+    return done;
+  };
+  const toolContext: ToolContext = {
+    get data() {
+      return copyJson(turn.data);
+    },
+    get context() {
+      return turn.context;
+    },
+    sessionId: turn.held.id,
+    userId: turn.held.userId,
+    signal: turn.signal,
+    idempotencyKey,
+    updateData: (given) =>
+      enqueue(given, async (values) => {
+        const stored = await storeFromCode(turn, values);
+        refusals.push(...stored.refusals);
+        return stored.refusals;
+      }),
+    updateContext: (given) => enqueue(given, (values) => updateContext(turn, values)),
+  };
+  try {
+    const value = await work(toolContext);
+    // The work itself succeeded, so an update's failure must not make it look worth repeating.
+    for (const result of await Promise.allSettled(pending)) {
+      if (result.status === "rejected") turn.log("error", "An update failed", result.reason);
+    }
+    return { value, refusals };
+  } finally {
+    isOpen = false;
+    await Promise.allSettled(pending);
+  }
+}
+
+/** The turn's one runner of tool calls. */
+export function runnerOf(turn: Turn): CallRunner {
+  const runner =
+    runners.get(turn) ??
+    new CallRunner(turn.runtime.tools, {
+      signal: turn.signal,
+      ledger: turn.ledger,
+      maxResultLength: turn.runtime.limits.maxToolResultLength,
+      withContext: (key, work) => withToolContext(turn, key, work),
+      checkpoint: () => turn.checkpoint(),
+      isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
+      emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),
+      warn: (message, error) => turn.log("warn", message, error),
+    });
+  runners.set(turn, runner);
+  return runner;
+}

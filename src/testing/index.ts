@@ -1,0 +1,1 @@
+export { type Script, type ScriptedAnswer, ScriptedProvider } from "./scripted-provider.js";

@@ -1,0 +1,47 @@
+import { type JsonSchema, toJsonSchema } from "../definition/json-schema.js";
+import type { Tool } from "../definition/tool.js";
+import type { ValidateFunction } from "../definition/validator.js";
+import { isRecord } from "../definition/values.js";
+import { messageOf } from "../errors.js";
+import type { ModelTool } from "../providers/provider.js";
+import { ToolCreationError } from "./tool-errors.js";
+
+export interface CompiledTool {
+  tool: Tool;
+  spec: ModelTool;
+  /** What is wrong with the arguments, if anything. */
+  faultIn(args: unknown): string | undefined;
+}
+
+/** The names that every vendor accepts. */
+const PORTABLE_ID = /^[A-Za-z_][\w-]{0,63}$/;
+
+export function compileTool(tool: Tool, compile: (schema: JsonSchema) => ValidateFunction): CompiledTool {
+  const refuse = (problem: string, cause?: unknown) => new ToolCreationError(String(tool?.id), problem, cause);
+  if (typeof tool?.id !== "string" || !PORTABLE_ID.test(tool.id)) {
+    throw refuse("an id is up to 64 letters, digits, _ and -, and starts with a letter or _. Rename it.");
+  }
+  if (typeof tool.handler !== "function") throw refuse("it has no `handler`. Give it a function.");
+  for (const option of ["maxCalls", "timeoutMs"] as const) {
+    const value = tool[option];
+    if (value !== undefined && !(value > 0)) throw refuse(`\`${option}\` is ${value}. Use a number above 0.`);
+  }
+  let parameters: JsonSchema;
+  let validate: ValidateFunction;
+  try {
+    parameters = tool.parameters ? toJsonSchema(tool.parameters) : { type: "object", properties: {} };
+    validate = compile(parameters);
+  } catch (cause) {
+    throw refuse(`\`parameters\` is not a usable schema: ${messageOf(cause)}`, cause);
+  }
+  if (parameters.type !== "object") throw refuse('`parameters` must describe an object. Give it `type: "object"`.');
+  return {
+    tool,
+    spec: { name: tool.id, description: tool.description ?? tool.id, parameters },
+    faultIn(args) {
+      if (!isRecord(args)) return "the arguments must be a JSON object";
+      if (validate(args)) return undefined;
+      return validate.errors?.map((error) => `arguments${error.instancePath} ${error.message}`).join("; ");
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import type { ToolContext, ValidationError } from "../definition/tool.js";
+import type { Values } from "../definition/values.js";
+import type { ModelMessage, ModelToolCall } from "../providers/provider.js";
+
+/** One tool call and what came of it. */
+export interface ToolCallRecord {
+  id: string;
+  toolName: string;
+  /** Empty when the model's arguments were not a JSON object. */
+  arguments: Values;
+  /** The text that the model was given back. */
+  result: string;
+  isError: boolean;
+}
+
+export interface ToolRound {
+  /** What the model wrote beside its calls. */
+  text: string;
+  calls: ToolCallRecord[];
+}
+
+export interface Verification {
+  toolName: string;
+  verifiedWith: string;
+  passed: boolean;
+}
+
+/** The tool rounds of one turn. */
+export interface ToolTranscript {
+  rounds: ToolRound[];
+  /** The model was stopped by the limit on rounds or on protocol errors. */
+  limitReached: boolean;
+  verifications: Verification[];
+}
+
+export interface CallOutcome {
+  text: string;
+  isError: boolean;
+  /** The tool itself ran to its end. */
+  ran?: boolean;
+  /** The model broke the protocol: an unknown tool, or arguments that do not fit. */
+  isProtocolError?: boolean;
+}
+
+export interface RoundCall {
+  call: ModelToolCall;
+  outcome?: CallOutcome;
+  approval?: { id: string; approved?: boolean };
+}
+
+/** A loop between two rounds. It is plain JSON, so that one that waits for approval can be stored. */
+export interface LoopState {
+  /** The messages that the loop began with. */
+  opening: ModelMessage[];
+  /** Its own calls and results since. */
+  exchange: ModelMessage[];
+  /** What the model had been offered when it made them. */
+  offer?: string;
+  /** The round whose calls do not all have a result yet. */
+  round?: { text: string; calls: RoundCall[] };
+  rounds: number;
+  protocolErrors: number;
+  verifications: Verification[];
+  /** How often each write has been asked for, which tells a second booking from a retry of the first. */
+  writes: Record<string, number>;
+}
+
+/** Writes whose turn has not ended, by call. A retried turn finds their keys and results here. */
+export type WriteLedger = Record<string, { key: string; outcome?: CallOutcome }>;
+
+export type ToolEventType = "tool_start" | "tool_success" | "tool_error";
+
+/** What the loop needs from the turn that it runs in. */
+export interface ToolHost {
+  signal: AbortSignal;
+  ledger: WriteLedger;
+  maxResultLength: number;
+  /** Lends a tool context for as long as `work` takes, and gives the updates that were refused. */
+  withContext<T>(
+    idempotencyKey: string,
+    work: (toolContext: ToolContext) => Promise<T>,
+  ): Promise<{ value: T; refusals: ValidationError[] }>;
+  /** Saves the session, ledger included. */
+  checkpoint(): Promise<void>;
+  /** Whether an earlier turn's call, the same as this one, still waits for approval. */
+  isWaiting(signature: string): boolean;
+  emit(type: ToolEventType, details: Values): void;
+  warn(message: string, error: unknown): void;
+}
