@@ -1,1 +1,4 @@
+export { Conversation, type ConversationOptions } from "./conversation.js";
+export type { Expected } from "./expectations.js";
+export { type ReplayOptions, ReplayProvider } from "./replay-provider.js";
 export { type Script, type ScriptedAnswer, ScriptedProvider } from "./scripted-provider.js";

@@ -1,0 +1,107 @@
+import { AssertionError } from "node:assert";
+import type { Agent, AgentData } from "../agent/agent.js";
+import type { AgentResponse, RespondParams } from "../agent/response.js";
+import type { Schema } from "../definition/json-schema.js";
+import type { Values } from "../definition/values.js";
+import { messageOf } from "../errors.js";
+import { type Expected, type Observed, unmet } from "./expectations.js";
+
+/** How a test conversation is held. All but `now` is passed to every `respond`. */
+export interface ConversationOptions<Context = Values>
+  extends Pick<RespondParams<Context>, "sessionId" | "userId" | "context" | "locale" | "timeZone"> {
+  /** The agent's clock: a fixed instant, or a function. */
+  now?: Date | string | (() => Date);
+}
+
+type Result<Data, S> = Promise<AgentResponse<AgentData<Data, S>>>;
+
+/** Talks to an agent in one session and checks each turn, in any test runner. A failure prints the transcript. */
+export class Conversation<Context = Values, Data = unknown, S extends Schema = Schema> {
+  /** The agent that is talked to: with `now`, a copy of the given one that has that clock. */
+  readonly agent: Agent<Context, Data, S>;
+  readonly sessionId: string;
+  readonly #params: RespondParams<Context>;
+  readonly #lines: string[] = [];
+  #turns = 0;
+
+  constructor(agent: Agent<Context, Data, S>, { now, ...params }: ConversationOptions<Context> = {}) {
+    const clock = typeof now === "function" || now === undefined ? now : () => new Date(now);
+    this.agent = clock ? agent.with({ now: clock }) : agent;
+    this.sessionId = params.sessionId ?? crypto.randomUUID();
+    this.#params = { ...params, sessionId: this.sessionId };
+  }
+
+  /** All turns so far, as a failure prints them. */
+  get transcript(): string {
+    return this.#lines.join("\n");
+  }
+
+  /** Lets the bot speak first. */
+  start(expected?: Expected<AgentData<Data, S>>): Result<Data, S> {
+    return this.#take("(opens the chat)", {}, expected);
+  }
+
+  say(message: string, expected?: Expected<AgentData<Data, S>>): Result<Data, S> {
+    return this.#take(message, { message }, expected);
+  }
+
+  /** Approves the call that has waited longest. */
+  approve(expected?: Expected<AgentData<Data, S>>): Result<Data, S> {
+    return this.#decide(true, expected);
+  }
+
+  /** Declines the call that has waited longest. */
+  decline(expected?: Expected<AgentData<Data, S>>): Result<Data, S> {
+    return this.#decide(false, expected);
+  }
+
+  async #decide(approved: boolean, expected?: Expected<AgentData<Data, S>>): Result<Data, S> {
+    const waiting = (await this.agent.sessions.get(this.sessionId))?.approvals?.[0];
+    if (!waiting) throw this.#failure(`No call is waiting to be ${approved ? "approved" : "declined"}.`);
+    const said = `(${approved ? "approves" : "declines"} ${waiting.toolName})`;
+    return this.#take(said, { approval: { id: waiting.id, approved } }, expected);
+  }
+
+  async #take(said: string, params: RespondParams<Context>, expected: object = {}): Result<Data, S> {
+    const number = ++this.#turns;
+    const effects = { ran: [] as string[], tools: [] as string[] };
+    this.#lines.push(`${number}. user: ${said}`);
+    const stopListening = this.agent.addEventListener((event) => {
+      if (event.sessionId !== this.sessionId) return;
+      if (event.type === "run_success") effects.ran.push(event.details.stepId);
+      if (event.type === "tool_success") effects.tools.push(event.details.toolName);
+    });
+    const response = await this.agent
+      .respond({ ...this.#params, ...params })
+      .catch((cause) => {
+        throw Object.assign(this.#failure(`Turn ${number} was rejected: ${messageOf(cause)}`), { cause });
+      })
+      .finally(stopListening);
+    const observed = { ...effects, response: response as AgentResponse };
+    this.#lines.push(...describeTurn(observed).map((line) => `   ${line}`));
+    const faults = unmet(expected, observed).map((line) => `\n  ${line}`);
+    if (faults.length > 0) throw this.#failure(`Turn ${number} did not go as expected:${faults.join("")}`);
+    return response;
+  }
+
+  #failure(problem: string): AssertionError {
+    return new AssertionError({ message: `${problem}\n\nTranscript:\n${this.transcript}` });
+  }
+}
+
+function describeTurn({ response, ran }: Observed): string[] {
+  const { message, session, stoppedReason, asking, toolCalls, error } = response;
+  const state = [
+    stoppedReason,
+    session.currentRoute && `route ${session.currentRoute.id}`,
+    asking && `asking ${asking.stepId}`,
+    ran.length > 0 && `ran ${ran.join(" and ")}`,
+    `data ${JSON.stringify(session.data)}`,
+  ];
+  return [
+    ...toolCalls.map((call) => `tool: ${call.toolName}(${JSON.stringify(call.arguments)}) -> ${call.result}`),
+    ...`bot:  ${message}`.split("\n"),
+    `[${state.filter(Boolean).join(", ")}]`,
+    ...(error ? [`error: ${error.type}: ${error.message}`] : []),
+  ];
+}

@@ -1,0 +1,120 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fingerprint } from "../definition/values.js";
+import { DefinitionError, messageOf } from "../errors.js";
+import type { ModelEvent, ModelRequest, ModelToolCall, Provider, TokenUsage } from "../providers/provider.js";
+import { ProviderError } from "../providers/provider-error.js";
+
+/** How a `ReplayProvider` records. */
+export interface ReplayOptions {
+  /** The real model. A function is called only when there is something to record, so a replay needs no key. */
+  provider?: Provider | (() => Provider);
+  /** Records anew even though the file exists. */
+  record?: boolean;
+  /** Text that differs from run to run, such as generated ids. It is left out of the recorded requests. */
+  ignore?: readonly RegExp[];
+}
+
+interface Asked {
+  /** A hash of the instructions, the output schema and the tools. */
+  setup: string;
+  lines: string[];
+}
+
+interface RecordedCall {
+  request: Asked;
+  answer: { text: string; toolCalls: ModelToolCall[]; model: string; usage: TokenUsage };
+}
+
+const FORMAT = 1;
+const CLOCK = /^Now: \w+ \d{4}-\d\d-\d\d \d\d:\d\d/gm;
+
+/** Records a real model's answers to a file when there is none, and from then on replays them offline. */
+export class ReplayProvider implements Provider {
+  readonly name: string = "replay";
+  readonly model: string;
+  readonly #file: string;
+  readonly #ignore: RegExp[];
+  /** Set only while recording. */
+  readonly #real?: Provider;
+  /** While recording, the calls so far. In a replay, those that are left. */
+  readonly #calls: RecordedCall[] = [];
+
+  constructor(file: string | URL, { provider, record, ignore = [] }: ReplayOptions = {}) {
+    this.#file = file instanceof URL ? fileURLToPath(file) : file;
+    this.#ignore = ignore.map((pattern) => new RegExp(pattern, `${pattern.flags.replace("g", "")}g`));
+    if (!record && existsSync(this.#file)) this.#calls = readRecording(this.#file);
+    else if (provider) this.#real = typeof provider === "function" ? provider() : provider;
+    else throw new DefinitionError("ReplayProvider", `pass a \`provider\` to record ${this.#file} with.`);
+    this.model = this.#real?.model ?? this.#calls[0]?.answer.model ?? "replay";
+  }
+
+  stream(request: ModelRequest): AsyncIterable<ModelEvent> {
+    const asked = this.#describe(request);
+    return this.#real ? this.#record(this.#real.stream(request), asked) : this.#replay(asked);
+  }
+
+  /** Keeps only what the model said. Failures, which may quote a key, and signed reasoning stay out of the file. */
+  async *#record(events: AsyncIterable<ModelEvent>, request: Asked): AsyncIterable<ModelEvent> {
+    let text = "";
+    const toolCalls: ModelToolCall[] = [];
+    for await (const event of events) {
+      if (event.type === "text") text += event.text;
+      else if (event.type === "tool_call") toolCalls.push(event.call);
+      else {
+        this.#calls.push({ request, answer: { text, toolCalls, model: event.model, usage: event.usage } });
+        mkdirSync(dirname(this.#file), { recursive: true });
+        writeFileSync(this.#file, `${JSON.stringify({ format: FORMAT, calls: this.#calls }, null, 2)}\n`);
+      }
+      yield event;
+    }
+  }
+
+  /** Calls are matched by content, because tasks that run side by side ask in no fixed order. */
+  async *#replay(asked: Asked): AsyncIterable<ModelEvent> {
+    const index = this.#calls.findIndex(({ request }) => !differenceOf(request, asked));
+    const [call] = index < 0 ? [] : this.#calls.splice(index, 1);
+    if (!call) {
+      const next = this.#calls.find(({ request }) => request.setup === asked.setup) ?? this.#calls[0];
+      const how = next ? differenceOf(next.request, asked) : "It makes more model calls than were recorded.";
+      const message = `The conversation has diverged from ${this.#file}. ${how}\nDelete the file to record it again.`;
+      throw new ProviderError("bad_request", message);
+    }
+    const { text, toolCalls, model, usage } = call.answer;
+    if (text) yield { type: "text", text };
+    for (const toolCall of toolCalls) yield { type: "tool_call", call: toolCall };
+    yield { type: "finish", finishReason: toolCalls.length > 0 ? "tool_calls" : "stop", model, usage };
+  }
+
+  #describe({ system, schema, tools, toolChoice, messages }: ModelRequest): Asked {
+    const steady = (text: string) =>
+      this.#ignore.reduce((rest, pattern) => rest.replace(pattern, "…"), text.replace(CLOCK, "Now: …"));
+    const setup = fingerprint({ system: steady(system), schema, tools, toolChoice });
+    return {
+      setup: createHash("sha256").update(setup).digest("hex").slice(0, 16),
+      lines: messages.flatMap(({ role, content }) => `${role}: ${steady(content)}`.split("\n")),
+    };
+  }
+}
+
+function readRecording(file: string): RecordedCall[] {
+  try {
+    const { format, calls } = JSON.parse(readFileSync(file, "utf8"));
+    if (format !== FORMAT || !Array.isArray(calls)) throw new Error(`it is not in format ${FORMAT}`);
+    return calls;
+  } catch (cause) {
+    const problem = `${file} cannot be replayed (${messageOf(cause)}). Delete it to record it again.`;
+    throw new DefinitionError("ReplayProvider", problem, cause);
+  }
+}
+
+function differenceOf(recorded: Asked, asked: Asked): string | undefined {
+  if (recorded.setup !== asked.setup) return "The agent's instructions, routes, schema or tools have changed.";
+  for (let at = 0; at < Math.max(recorded.lines.length, asked.lines.length); at++) {
+    const [was, is] = [recorded.lines[at] ?? "(nothing)", asked.lines[at] ?? "(nothing)"];
+    if (was !== is) return `The request differs.\n  recorded: ${was}\n  now:      ${is}`;
+  }
+  return undefined;
+}
