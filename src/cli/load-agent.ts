@@ -1,42 +1,71 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { extname, resolve } from "node:path";
-import { createJiti } from "jiti";
+import { fileURLToPath } from "node:url";
+import { createJiti, type ModuleCache } from "jiti";
 import { messageOf } from "../errors.js";
 import type { Agent } from "../index.js";
 import * as wayform from "../index.js";
 import * as testing from "../testing/index.js";
 
 /** The agent file gets the running copy of the package, so it loads even from a folder with nothing installed. */
-const OWN_MODULES = { wayform, "wayform/testing": testing };
+const OWN_MODULES: Record<string, unknown> = { wayform, "wayform/testing": testing };
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
 
-/** Runs the file afresh and gives the agent that it exports. An error's message is fit to show as it is. */
+/** Runs the file afresh, with the files it imports by relative path. An error's message is fit to show as it is. */
 export async function loadAgent(file: string): Promise<Agent> {
+  return (await loadAgentExport(file)).agent;
+}
+
+/** {@link loadAgent}, with the name of the export that held the agent. */
+export async function loadAgentExport(file: string): Promise<{ agent: Agent; exportName: "default" | "agent" }> {
   const filename = resolve(file);
-  const source = await readFile(filename, "utf8").catch((cause: NodeJS.ErrnoException) => {
-    const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-    throw new Error(`Cannot read ${file}: ${reasons[cause.code ?? ""] ?? cause.message}.`);
-  });
-  if (!EXTENSIONS.includes(extname(filename))) {
-    throw new Error(`Cannot load ${file}: an agent file ends in one of ${EXTENSIONS.join(", ")}.`);
-  }
-  const exported = await evaluate(source, filename).catch((cause) => {
+  const source = readSource(file);
+  let exported: Record<string, unknown> | undefined;
+  try {
+    exported = (await evaluate(source, filename, {})) as typeof exported;
+  } catch (cause) {
     throw new Error(`Cannot load ${file}: ${messageOf(cause)}`, { cause });
+  }
+  for (const exportName of ["default", "agent"] as const) {
+    const agent = exported?.[exportName];
+    if (isAgent(agent)) return { agent, exportName };
+  }
+  throw new Error(`${file} exports no agent. End it with \`export default new Agent({ … })\`.`);
+}
+
+function readSource(file: string): string {
+  let problem = `an agent file ends in one of ${EXTENSIONS.join(", ")}`;
+  try {
+    const source = readFileSync(file, "utf8");
+    if (EXTENSIONS.includes(extname(file))) return source;
+  } catch (error) {
+    const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
+    problem = reasons[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+  }
+  throw new Error(`Cannot read ${file}: ${problem}.`);
+}
+
+/** Left to itself, jiti hands plain JavaScript to Node, which caches it for good. So local files come back here. */
+function evaluate(source: string, filename: string, cache: ModuleCache): unknown {
+  const localFile = (id: string) => {
+    const url = /^\.\.?(\/|$)/.test(id) ? jiti.esmResolve(id, { try: true }) : undefined;
+    return url && EXTENSIONS.includes(extname(url)) ? fileURLToPath(url) : undefined;
+  };
+  const virtualModules = new Proxy(OWN_MODULES, {
+    has: (own, id: string) => Object.hasOwn(own, id) || localFile(id) !== undefined,
+    get: (own, id: string) => {
+      const path = localFile(id);
+      return path ? (cache[path]?.exports ?? evaluate(readFileSync(path, "utf8"), path, cache)) : own[id];
+    },
   });
-  const agent = [exported?.default, exported?.agent, exported].find(isAgent);
-  if (!agent) throw new Error(`${file} exports no agent. End it with \`export default new Agent({ … })\`.`);
-  return agent;
+  const jiti = createJiti(filename, { moduleCache: false, virtualModules });
+  // `require` cannot wait, and an ES module may need to.
+  const async = /^\s*(import|export)\b/m.test(source);
+  return jiti.evalModule(source, { filename, cache, async, forceTranspile: true });
 }
 
-async function evaluate(source: string, filename: string) {
-  const jiti = createJiti(filename, { moduleCache: false, interopDefault: false, virtualModules: OWN_MODULES });
-  // Left to itself, jiti hands plain JavaScript to Node, which would cache it for good.
-  const exported = await jiti.evalModule(source, { filename, async: true, forceTranspile: true });
-  return exported as { default?: unknown; agent?: unknown } | undefined;
-}
-
-/** By shape, because a file that it imports may have got another copy of the class. */
+/** By shape, because a package that the file imports may have got another copy of the class. */
 function isAgent(value: unknown): value is Agent {
   const candidate = value as Partial<Agent> | undefined;
   return typeof candidate?.respondStream === "function" && typeof candidate.getRoutes === "function";

@@ -1,0 +1,55 @@
+import { type Condition, END_ROUTE } from "../definition/options.js";
+import type { Route } from "../definition/route.js";
+import type { Step } from "../definition/step.js";
+import { truncate } from "../definition/text.js";
+import { toList } from "../definition/values.js";
+
+export interface RouteEdge {
+  from: string;
+  /** A step id, `END_ROUTE` or `"handoff"`. */
+  to: string;
+  /** `skip` is taken only when the step is skipped, `error` when it fails, `attempts` when it gives up. */
+  kind: "next" | "skip" | "error" | "attempts";
+  label?: string;
+}
+
+const MAX_LABEL_LENGTH = 60;
+
+/** A sentence as it is written, and a function by its expression or else by its name. */
+export function describeCondition(condition: Condition | undefined, joiner: "and" | "or" = "and"): string {
+  const parts = toList(condition).map((single) => {
+    if (typeof single === "string") return single;
+    const expression = /^[^;]*?=>\s*([^\s{].*)$/s.exec(String(single))?.[1];
+    return expression ?? (["", "when", "skipIf"].includes(single.name) ? "code decides" : single.name);
+  });
+  const text = parts.join(` ${joiner} `).replace(/\s+/g, " ");
+  return text.length > MAX_LABEL_LENGTH ? `${truncate(text, MAX_LABEL_LENGTH - 1)}…` : text;
+}
+
+/** Every way out of a step that can be taken, in the order they are tried. */
+export function stepEdges(route: Route, step: Step): RouteEdge[] {
+  const edge = (to: string, kind: RouteEdge["kind"], label?: string): RouteEdge => ({ from: step.id, to, kind, label });
+  const hasDefault = step.following !== undefined || step.branches.some(({ when }) => when === undefined);
+  const edges = [...step.targets, ...(hasDefault ? [] : [END_ROUTE])].map((to, index) => {
+    const when = step.branches[index]?.when;
+    return edge(to, "next", when === undefined ? (index > 0 ? "otherwise" : undefined) : describeCondition(when));
+  });
+  const bypass = route.graph.bypass(step);
+  if (bypass) edges.push(edge(bypass, "skip", "skipped"));
+  if (step.onError && (step.run || step.task)) edges.push(edge(step.onError, "error", "on error"));
+  if (step.maxAttempts) {
+    edges.push(edge(step.onMaxAttempts ?? END_ROUTE, "attempts", `after attempt ${step.maxAttempts}`));
+  }
+  return edges;
+}
+
+export function routeEdges(route: Route): RouteEdge[] {
+  return route.getAllSteps().flatMap((step) => stepEdges(route, step));
+}
+
+/** The ids that the edges lead to from any of `from`, which are among them. */
+export function reachable(from: readonly string[], edges: readonly { from: string; to: string }[]): Set<string> {
+  const seen = new Set(from);
+  for (const id of seen) for (const edge of edges) if (edge.from === id) seen.add(edge.to);
+  return seen;
+}
