@@ -47,7 +47,8 @@ async function walkRoutes(turn: Turn, mayAct: boolean): Promise<boolean> {
     }
     const spoken = progress.speech.length;
     const { reason, step, error } = await walk(route, from, guide);
-    if (error) guide.fault(step, error);
+    // A circle that failing runs have led into is their failure.
+    if (error) guide.fault(step, progress.errors.at(-1)?.type === "run" ? { ...error, type: "run" } : error);
     if (reason === "paused") return false;
     if (reason === "again") continue;
     progress.stop = reason;

@@ -85,7 +85,7 @@ async function changeRoute(turn: Turn, understanding: Understanding, by: Reader)
 /** A message that answers the active route, gives the other nothing and does not ask for it is no switch. */
 function isWeakSwitch(turn: Turn, wanted: Route, { edits }: Understanding): boolean {
   const given = edits.filter(({ value }) => value !== null).map((edit) => fieldOf(edit, turn.definition.fields));
-  const answers = given.some((field) => turn.route?.userFields.includes(field));
+  const answers = given.some((field) => turn.data[field] === undefined && turn.route?.userFields.includes(field));
   const servesOther = given.some((field) => wanted.userFields.includes(field));
   return answers && !servesOther && !asksForRoute(turn.input.message ?? "", wanted);
 }

@@ -32,7 +32,9 @@ function toolsOnOffer(turn: Turn, { detailed }: Instructions): ToolList {
 /** Asks the model, with its tools, and says its message if the gate lets it through. */
 export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resumed?: WaitingLoop): Promise<Consulted> {
   const { runtime, state } = turn;
-  const instructions = runtime.instructions.for(turn.route);
+  const instructions = runtime.instructions.for(turn.route, {
+    isChosen: purpose === "understand" && turn.progress.understood,
+  });
   const brief = async () =>
     purpose === "understand" ? briefToUnderstand(turn, instructions) : briefToWord(turn, await composeSpeech(turn));
   const briefing = resumed ? undefined : await brief();

@@ -1,5 +1,5 @@
-import type { Approval, SessionState } from "../definition/options.js";
-import type { Choice, Values } from "../definition/values.js";
+import type { Approval, Asking, SessionState } from "../definition/options.js";
+import type { Values } from "../definition/values.js";
 import type { BatchError, StepRef, StoppedReason } from "../dialogue/outcome.js";
 import type { TokenUsage } from "../providers/provider.js";
 import type { Passage } from "../retrieval/retriever.js";
@@ -23,16 +23,6 @@ export interface RespondParams<Context = Values> {
   signal?: AbortSignal;
   /** Decides a tool call that waits for approval. */
   approval?: { id: string; approved: boolean };
-}
-
-/** The open question: enough to draw buttons. */
-export interface Asking {
-  stepId: string;
-  fields: string[];
-  /** For a confirmation, `"yes"` and `"no"`. */
-  choices?: Choice[];
-  /** The field that `choices` are for, when several are asked. */
-  choicesField?: string;
 }
 
 /** Summed over all of a turn's model calls. */

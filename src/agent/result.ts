@@ -1,9 +1,8 @@
 import type { BatchErrorType, StoppedReason } from "../dialogue/outcome.js";
 import { validationFailure } from "../dialogue/refusal.js";
-import type { Question } from "../dialogue/state.js";
 import { recordOf } from "../tools/tool-loop.js";
 import { usageOf } from "./model-call.js";
-import type { AgentResponse, Asking, ResponseMetadata } from "./response.js";
+import type { AgentResponse, ResponseMetadata } from "./response.js";
 import { viewSession } from "./stored-state.js";
 import { runnerOf } from "./tool-context.js";
 import type { Turn } from "./turn.js";
@@ -18,16 +17,6 @@ const RANKS: [BatchErrorType, StoppedReason?][] = [
   ["pre_extraction"],
 ];
 
-function askingOf({ kind, stepId, fields, offer }: Question): Asking {
-  if (kind === "confirm" || kind === "retry") return { stepId, fields, choices: ["yes", "no"] };
-  return {
-    stepId,
-    fields: [...fields],
-    ...(offer && { choices: [...offer.choices] }),
-    ...(offer && fields.length > 1 && { choicesField: offer.field }),
-  };
-}
-
 export function resultOf(turn: Turn): AgentResponse {
   const { progress, dialogue, state } = turn;
   const refused =
@@ -39,8 +28,7 @@ export function resultOf(turn: Turn): AgentResponse {
     (candidate) => candidate.type === (progress.verdict === "llm_error" ? "llm_call" : type),
   );
   const session = viewSession({ ...turn.held, updatedAt: turn.runtime.now().getTime() }, state, turn.definition);
-  const isAsking = !dialogue.handoff && progress.verdict !== "awaiting_approval" && !dialogue.offeredRoutes;
-  const question = isAsking ? dialogue.active?.question : undefined;
+  const asking = progress.verdict === "awaiting_approval" ? undefined : session.asking;
   const { transcript } = runnerOf(turn);
   const waitingRound = progress.verdict === "awaiting_approval" ? state.waiting?.at(-1)?.loop.round : undefined;
   const settled = (waitingRound?.calls ?? []).filter(({ outcome }) => outcome).map(recordOf);
@@ -50,7 +38,7 @@ export function resultOf(turn: Turn): AgentResponse {
     stoppedReason: progress.verdict ?? reason ?? progress.stop ?? (dialogue.active ? "needs_input" : "no_route"),
     executedSteps: progress.executed,
     isRouteComplete: progress.completed,
-    ...(question && { asking: askingOf(question) }),
+    ...(asking && { asking }),
     toolCalls: [...transcript.rounds.flatMap((round) => round.calls), ...settled],
     ...((transcript.rounds.length > 0 || transcript.limitReached) && { toolTranscript: transcript }),
     ...(session.approvals && { approvals: session.approvals }),

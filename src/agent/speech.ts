@@ -11,7 +11,8 @@ export async function composeSpeech(turn: Turn): Promise<Utterance[]> {
   if (clarification?.offer && question?.fields.includes(clarification.offer.field))
     question.offer = clarification.offer;
   const isDue = clarification && (!clarification.offer || question?.offer === clarification.offer);
-  const all = [...speech, ...(isDue ? [{ kind: "notice" as const, text: clarification.text }] : closing)];
+  const once = speech.filter(({ text }, index) => speech.findIndex((said) => said.text === text) === index);
+  const all = [...once, ...(isDue ? [{ kind: "notice" as const, text: clarification.text }] : closing)];
   const notice = (phrase: PhraseName, params = {}): Utterance => ({
     kind: "notice",
     phrase,

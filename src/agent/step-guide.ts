@@ -3,9 +3,10 @@ import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
 import { union } from "../definition/values.js";
 import { confirmationsBefore, isConfirmed } from "../dialogue/confirmation.js";
-import { inputsOf, rewind, settleReplay } from "../dialogue/correction.js";
+import { inputsOf } from "../dialogue/correction.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
 import { PathKeeper } from "../dialogue/path-keeper.js";
+import { rewind, settle } from "../dialogue/replay.js";
 import { Requirements } from "../dialogue/requirements.js";
 import { type RouteRun, visitOf } from "../dialogue/state.js";
 import type { Entered, Guide } from "../dialogue/walk.js";
@@ -193,7 +194,7 @@ export class StepGuide implements Guide<Halt> {
 
   private leave(step: Step, exit: string): Entered<Halt> {
     visitOf(this.run, step.id).exit = exit;
-    settleReplay(this.run, step.id);
+    settle(this.run, step.id);
     this.gaveUp = exit === END_ROUTE;
     return { goTo: exit };
   }

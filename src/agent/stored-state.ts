@@ -1,7 +1,7 @@
 import type { Definition } from "../definition/definition.js";
-import type { Approval, SessionState, SessionStatus } from "../definition/options.js";
+import type { Approval, Asking, SessionState, SessionStatus } from "../definition/options.js";
 import { copyJson, type Values } from "../definition/values.js";
-import type { DialogueState, RouteRun } from "../dialogue/state.js";
+import type { DialogueState, Question, RouteRun } from "../dialogue/state.js";
 import type { StoredSession } from "../persistence/persistence-manager.js";
 import { argumentsOf } from "../tools/call-runner.js";
 import type { LoopState, RoundCall, WriteLedger } from "../tools/loop-types.js";
@@ -60,13 +60,34 @@ export function statusOf(state: StoredState): SessionStatus {
   return state.dialogue.active ? "active" : "idle";
 }
 
+function askingOf({ kind, stepId, fields, offer }: Question): Asking {
+  if (kind === "confirm" || kind === "retry") return { stepId, fields, choices: ["yes", "no"] };
+  return {
+    stepId,
+    fields: [...fields],
+    ...(offer && { choices: [...offer.choices] }),
+    ...(offer && fields.length > 1 && { choicesField: offer.field }),
+  };
+}
+
+function positionOf({ question, cursor, visits }: RouteRun): Partial<SessionState> {
+  const id = question?.stepId ?? cursor;
+  const others = Object.keys(visits).filter((stepId) => stepId !== id);
+  return {
+    currentStep: { id },
+    passedSteps: others.filter((stepId) => visits[stepId]?.done),
+    skippedSteps: others.filter((stepId) => visits[stepId]?.skipped),
+  };
+}
+
 /** The session as the app sees it: a copy, without the engine's bookkeeping. */
 export function viewSession(
   session: StoredSession<StoredState>,
   state: StoredState,
   definition: Definition,
 ): SessionState {
-  const { data, active, suspended } = state.dialogue;
+  const { data, active, suspended, handoff, offeredRoutes } = state.dialogue;
+  const question = handoff || offeredRoutes ? undefined : active?.question;
   const name = ({ routeId }: RouteRun) => ({ id: routeId, title: definition.routes.get(routeId)?.title ?? routeId });
   const approvals = approvalsOf(state);
   return {
@@ -74,7 +95,8 @@ export function viewSession(
     data: copyJson(data),
     status: statusOf(state),
     ...(session.userId !== undefined && { userId: session.userId }),
-    ...(active && { currentRoute: name(active), currentStep: { id: active.question?.stepId ?? active.cursor } }),
+    ...(active && { currentRoute: name(active), ...positionOf(active) }),
+    ...(question && { asking: askingOf(question) }),
     ...(suspended.length > 0 && { suspendedRoutes: suspended.map(name) }),
     ...(approvals.length > 0 && { approvals }),
     ...(state.locale && { locale: state.locale }),

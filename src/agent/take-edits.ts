@@ -1,7 +1,7 @@
 import type { Step } from "../definition/step.js";
 import { sameValue, union } from "../definition/values.js";
 import { collect, fieldOf } from "../dialogue/collect.js";
-import { rewind } from "../dialogue/correction.js";
+import { rewind } from "../dialogue/replay.js";
 import type { Edit } from "../dialogue/understanding.js";
 import { CHECK_FAILED } from "../dialogue/vet.js";
 import { explainRefusals, followCorrections, LOCKED, storeValues } from "./store-values.js";

@@ -59,7 +59,7 @@ export class BatchPromptBuilder<Context = Values, Data = Values> {
     const now = agentOptions.now?.() ?? new Date();
     const sections = [
       [outlineAgent(agentOptions), ...varying.map(({ label, text }) => `${label}: ${render(text, scope)}`)],
-      [routeHeading(route), ...fixedGuidance(ofRoute, route.options.knowledgeBase)],
+      [`Route "${route.title}", ${routeHeading(route)}`, ...fixedGuidance(ofRoute, route.options.knowledgeBase)],
       steps.length > 0 ? ["Cover these steps in one reply, and ask only for what is not known:", ...stepLines] : [],
       collectFields.length > 0 ? ["Fields:", ...collectFields.map((name) => outlineField(fields.get(name)))] : [],
       [

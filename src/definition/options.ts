@@ -13,6 +13,11 @@ export interface SessionState<Data = Values> {
   status?: SessionStatus;
   currentRoute?: { id: string; title: string };
   currentStep?: { id: string };
+  /** The open question. */
+  asking?: Asking;
+  /** The ids of the current route's steps that are complete, and of those that were left out. */
+  passedSteps?: string[];
+  skippedSteps?: string[];
   /** Routes that wait to be resumed, the next one last. */
   suspendedRoutes?: { id: string; title: string }[];
   /** Tool calls that wait for a decision. */
@@ -22,6 +27,16 @@ export interface SessionState<Data = Values> {
   /** ISO instants. */
   createdAt?: string;
   updatedAt?: string;
+}
+
+/** The open question: enough to draw buttons. */
+export interface Asking {
+  stepId: string;
+  fields: string[];
+  /** For a confirmation, `"yes"` and `"no"`. */
+  choices?: Choice[];
+  /** The field that `choices` are for, when several are asked. */
+  choicesField?: string;
 }
 
 export type SessionStatus = "active" | "idle" | "handoff" | "awaiting_approval";
@@ -97,6 +112,12 @@ export type RunContext<Context = Values, Data = Values, Needed extends keyof Dat
   "data"
 > & { data: Partial<Data> & Required<Pick<Data, Needed>> };
 
+/**
+ * Values to store, or nothing. No value fits the last arm: it only keeps TypeScript from widening
+ * `{ status: "open" }` to a string while it is still inferring the schema.
+ */
+export type DataUpdate<Data = Values> = Partial<Data> | undefined | void | { [field: string]: "" | 0; "": never };
+
 export interface Branch<Context = Values, Data = Values> {
   /** Left out, the branch always holds. */
   when?: Condition<Context, Data>;
@@ -127,7 +148,7 @@ export interface StepOptions<Context = Values, Data = Values, Needed extends key
   run?:
     | string
     | Tool<Context, Data, never>
-    | ((turn: RunContext<Context, Data, Needed>) => Awaitable<Partial<Data> | undefined | void>);
+    | ((turn: RunContext<Context, Data, Needed>) => Awaitable<DataUpdate<Data>>);
   /** Reads the route's values back and waits for a yes. */
   confirm?: boolean;
   /** Stops after speaking, until the user writes again. */
@@ -153,7 +174,7 @@ export type ToolList<Context = Values, Data = Values> = readonly (string | Tool<
 
 export interface UpdateHooks<Context = Values, Data = Values> {
   /** Runs after data has changed. Values that it returns are validated and stored. */
-  onDataUpdate?: (data: Partial<Data>, previous: Partial<Data>) => Awaitable<Partial<Data> | undefined | void>;
+  onDataUpdate?: (data: Partial<Data>, previous: Partial<Data>) => Awaitable<DataUpdate<Data>>;
   onContextUpdate?: (context: Context, previous: Context) => unknown;
 }
 

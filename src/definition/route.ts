@@ -54,7 +54,7 @@ export class Route<Context = Values, Data = Values> {
     return `Route "${this.id}"`;
   }
 
-  /** @internal The fields that a user may set in this route. */
+  /** The fields that a user may set in this route: those that it collects or lists. */
   get userFields(): string[] {
     const { requiredFields = [], optionalFields = [] } = this.options;
     return union<string>(this.graph.askedFields, requiredFields, optionalFields);

@@ -8,13 +8,13 @@ export function valuesToConfirm(route: Route, step: Step, data: Values): Values 
   return pick(data, union(route.userFields, step.requires));
 }
 
-/** Whether the step has a yes that still covers the data. */
+/** Whether the step has a yes that still covers the data, or nothing is left for one to allow. */
 export function isConfirmed(route: Route, step: Step, run: RouteRun, data: Values): boolean {
-  const confirmed = run.visits[step.id]?.confirmed;
-  if (!confirmed) return false;
   const later = route.graph.ahead(step.id).filter((other) => other !== step);
   const effects = route.graph.ahead(step.id).filter((other) => other.run);
   if (effects.length > 0 && effects.every((effect) => run.visits[effect.id]?.ran)) return true;
+  const confirmed = run.visits[step.id]?.confirmed;
+  if (!confirmed) return false;
   // Answers to later questions were never part of the read-back.
   const askedLater = later.flatMap((other) => other.asks).filter((field) => confirmed[field] === undefined);
   return sameValue(confirmed, omit(valuesToConfirm(route, step, data), askedLater));

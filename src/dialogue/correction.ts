@@ -2,6 +2,7 @@ import type { Definition } from "../definition/definition.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
 import { fingerprint, omit, pick, sameValue, union, type Values } from "../definition/values.js";
+import { rewind, settle } from "./replay.js";
 import { dropFields } from "./route-runs.js";
 import { type DialogueState, lockedFields, openRuns, type RouteRun } from "./state.js";
 
@@ -9,14 +10,8 @@ export function inputsOf(step: Step, data: Values): string {
   return fingerprint(pick(data, step.requires));
 }
 
-/** Has the next walk start from the route's first step, deciding again what it had decided. */
-export function rewind(run: RouteRun, route: Route, before: Values): void {
-  run.replay ??= { data: before, verdicts: { ...run.verdicts }, steps: Object.keys(run.visits) };
-  run.cursor = route.initialStep.id;
-}
-
 /** Whether a change reaches back behind the cursor, as opposed to answering what is open or ahead. */
-export function isCorrection(run: RouteRun, route: Route, changed: readonly string[], before: Values): boolean {
+function isCorrection(run: RouteRun, route: Route, changed: readonly string[], before: Values): boolean {
   const ahead = route.graph.ahead(run.cursor);
   return changed.some((field) => before[field] !== undefined || !ahead.some((step) => step.asks.includes(field)));
 }
@@ -52,7 +47,13 @@ export function applyCorrections(
 }
 
 /** Forgets steps that a correction has taken off the path, and the values that only they wanted. */
-export function abandon(state: DialogueState, route: Route, steps: readonly Step[], definition: Definition): void {
+export function abandon(
+  state: DialogueState,
+  route: Route,
+  steps: readonly Step[],
+  before: Values,
+  definition: Definition,
+): void {
   const run = state.active;
   if (!run) return;
   const gone = steps.filter((step) => !run.visits[step.id]?.ran);
@@ -61,7 +62,7 @@ export function abandon(state: DialogueState, route: Route, steps: readonly Step
     .filter((step) => !gone.includes(step) && !run.visits[step.id]?.skipped)
     .filter((step) => run.visits[step.id] || route.graph.ahead(run.cursor).includes(step));
   const kept = union(run.locked, ...staying.map((step) => step.collect));
-  const justGiven = (field: string) => run.replay && !sameValue(run.replay.data[field], state.data[field]);
+  const justGiven = (field: string) => !sameValue(before[field], state.data[field]);
   const theirs = gone.flatMap((step) => [...step.collect, ...(run.visits[step.id]?.prepared?.wrote ?? [])]);
   dropFields(
     state,
@@ -70,13 +71,6 @@ export function abandon(state: DialogueState, route: Route, steps: readonly Step
   );
   for (const step of gone) {
     delete run.visits[step.id];
-    settleReplay(run, step.id);
+    settle(run, step.id);
   }
-}
-
-/** Notes that a step has been decided again. */
-export function settleReplay(run: RouteRun, stepId: string): void {
-  if (!run.replay) return;
-  run.replay.steps = run.replay.steps.filter((id) => id !== stepId);
-  if (run.replay.steps.length === 0) delete run.replay;
 }

@@ -4,9 +4,10 @@ import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
 import { omit, union, type Values } from "../definition/values.js";
 import { branchSentences, entrySentences, isSkipped, type Judge, nextTarget } from "./conditions.js";
-import { abandon, settleReplay } from "./correction.js";
+import { abandon } from "./correction.js";
+import { replayOf, settle } from "./replay.js";
 import { Requirements } from "./requirements.js";
-import { type DialogueState, type RouteRun, visitOf } from "./state.js";
+import { type DialogueState, type Replay, type RouteRun, visitOf } from "./state.js";
 
 /**
  * Decides which steps one run of a route takes, and remembers it.
@@ -29,41 +30,45 @@ export class PathKeeper {
     const { run, state } = this;
     run.cursor = step.id;
     const visit = run.visits[step.id];
-    if (step.when === undefined && step.skipIf === undefined) return false;
-    if (visit?.ran || visit?.attempt?.pending) return false;
-    const replaying = run.replay?.steps.includes(step.id);
-    const open = new Requirements(this.definition.fields, this.route, run).open(step, state.data);
-    const answered = visit?.asked && !visit.done && step.asks.length > 0 && open.length === 0;
-    if (!replaying && (answered || visit?.done)) return false;
-
-    const decide = (judge: Judge) => isSkipped(step, judge);
-    const recorded = visit && replaying ? visit.skipped === true : undefined;
-    const skipped = await this.decideAgain(decide, recorded);
+    const replay = replayOf(run, "entry", step.id);
+    const skipped = this.isSettled(step, replay)
+      ? false
+      : await this.decideAgain((judge) => isSkipped(step, judge), replay, visit?.skipped === true);
     for (const sentence of entrySentences(step)) run.verdicts[sentence] ??= false;
-    if (skipped && recorded === false) abandon(state, this.route, [step], this.definition);
+    settle(run, step.id, ["entry"]);
+    if (skipped && replay && !visit?.skipped) abandon(state, this.route, [step], replay.data, this.definition);
     if (skipped) visitOf(run, step.id).skipped = true;
-    else delete run.visits[step.id]?.skipped;
+    else delete visit?.skipped;
     return skipped;
+  }
+
+  /** Whether the step is entered whatever its conditions say now. */
+  private isSettled(step: Step, replay: Replay | undefined): boolean {
+    const visit = this.run.visits[step.id];
+    if ((step.when === undefined && step.skipIf === undefined) || visit?.ran || visit?.attempt?.pending) return true;
+    if (replay || !visit || visit.skipped) return false;
+    // An answer completes its step, even one that makes the step's own `skipIf` true.
+    const open = new Requirements(this.definition.fields, this.route, this.run).open(step, this.state.data);
+    return visit.done === true || (visit.asked === true && step.asks.length > 0 && open.length === 0);
   }
 
   async next(step: Step, skipped: boolean): Promise<string | undefined> {
     const { run, route } = this;
     const visit = visitOf(run, step.id);
-    const recorded = run.replay?.steps.includes(step.id) ? visit.to : undefined;
+    const recorded = visit.to;
     const stillExists = recorded !== undefined && route.graph.waysOn(step).includes(recorded);
+    const replay = stillExists ? replayOf(run, "exit", step.id) : undefined;
     const decide = (judge: Judge) => nextTarget(route, step, skipped, judge);
-    // A skipped step's way on may depend on the skip itself, which has been decided already.
-    const keepable = stillExists && !route.graph.bypass(step);
-    const to = await this.decideAgain(decide, keepable ? recorded : undefined);
+    // With a bypass, the way on depends on the skip itself, which has been decided already.
+    const to = await this.decideAgain(decide, route.graph.bypass(step) ? undefined : replay, recorded);
     for (const sentence of branchSentences(step)) run.verdicts[sentence] ??= false;
-    if (stillExists && to !== recorded) {
+    if (stillExists && to !== recorded && !route.graph.loopBody(step, recorded)) {
       const onPath = to === undefined ? [] : route.graph.ahead(to);
-      run.cursor = onPath.length > 0 && to ? to : step.id;
       const left = route.graph.ahead(recorded).filter((old) => !onPath.includes(old));
-      abandon(this.state, route, left, this.definition);
+      abandon(this.state, route, left, replay?.data ?? this.state.data, this.definition);
     }
     visit.to = to;
-    settleReplay(run, step.id);
+    settle(run, step.id);
     return to;
   }
 
@@ -81,17 +86,23 @@ export class PathKeeper {
     run.locked = run.locked.filter((field) => stillLocked.includes(field) || !freed.includes(field));
     run.declined = run.declined.filter((field) => !cleared.includes(field));
     for (const step of body) {
+      const { attempt, ran } = run.visits[step.id] ?? {};
       delete run.visits[step.id];
-      settleReplay(run, step.id);
+      // Coming round with nothing asked is a retry of the same side effect, which must keep its key.
+      if (attempt && !ran && asked.length === 0) run.visits[step.id] = { attempt };
+      settle(run, step.id);
       for (const sentence of [...entrySentences(step), ...branchSentences(step)]) delete run.verdicts[sentence];
     }
   }
 
-  private async decideAgain<T>(decide: (judge: Judge) => Promise<T>, recorded: T | undefined): Promise<T> {
+  private async decideAgain<T>(
+    decide: (judge: Judge) => Promise<T>,
+    replay: Replay | undefined,
+    recorded: T,
+  ): Promise<T> {
     const { run, onSkipIfError } = this;
     const now = await decide({ scope: () => this.scopeOf(this.state.data), verdicts: run.verdicts, onSkipIfError });
-    const { replay } = run;
-    if (!replay || recorded === undefined || now === recorded) return now;
+    if (!replay || now === recorded) return now;
     const before = await decide({ scope: () => this.scopeOf(replay.data), verdicts: replay.verdicts }).catch(
       () => recorded,
     );

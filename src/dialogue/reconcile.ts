@@ -1,7 +1,7 @@
 import type { Definition } from "../definition/definition.js";
 import type { Route } from "../definition/route.js";
 import { omit, sameValue } from "../definition/values.js";
-import { rewind } from "./correction.js";
+import { rewind, settle } from "./replay.js";
 import { type DialogueState, openRuns, type RouteRun } from "./state.js";
 
 /** Fits a stored session to today's definitions, which a deploy may have changed. Gives the fields it dropped. */
@@ -37,6 +37,6 @@ function carryVisits(run: RouteRun, route: Route): void {
     const heir = visit.attempt && heirs.shift();
     if (heir) run.visits[heir.id] = { ...visit, to: undefined };
     delete run.visits[id];
+    settle(run, id);
   }
-  if (run.replay) run.replay.steps = run.replay.steps.filter((id) => route.getStep(id));
 }

@@ -47,6 +47,7 @@ export function startRoute(state: DialogueState, route: Route, definition: Defin
     locked: [],
     declined: [],
     wrote: [],
+    replays: [],
   };
   const agentDefaults = Object.entries(definition.options.initialData ?? {}).filter(([name]) =>
     leftovers.includes(name),

@@ -31,11 +31,11 @@ export interface Question {
   offer?: { field: string; choices: Choice[] };
 }
 
-/** The state before a correction, kept until each step that had been passed is decided again. */
+/** The state before a correction, kept until what was decided on it has been decided again. */
 export interface Replay {
   data: Values;
   verdicts: Record<string, boolean>;
-  steps: string[];
+  decisions: string[];
 }
 
 /** One run of a route, from its start to its end. */
@@ -53,7 +53,7 @@ export interface RouteRun {
   declined: string[];
   /** Fields that code wrote during this run. */
   wrote: string[];
-  replay?: Replay;
+  replays: Replay[];
 }
 
 export interface DialogueState {

@@ -58,7 +58,11 @@ function protocol(fields: readonly Field[], hasSentences: boolean): string {
     .join("\n");
 }
 
-function build(definition: Definition, detailed: readonly Route[]): Instructions & { detailLength: number } {
+function build(
+  definition: Definition,
+  detailed: readonly Route[],
+  hasCatalogue = false,
+): Instructions & { detailLength: number } {
   const routes = [...definition.routes.values()];
   const ids = new Map<string, string>();
   const name = (sentence: string) => {
@@ -73,17 +77,18 @@ function build(definition: Definition, detailed: readonly Route[]): Instructions
     ids.size > 0 && ["Conditions:", ...[...ids].map(([sentence, id]) => `${id}: ${sentence}`)].join("\n"),
   ].filter(Boolean);
   const catalogue = [
-    'The app shows you a route\'s steps once you choose it: give its id and "" as the message.',
+    'All routes follow. If the steps of the one to start are not shown, give its id and "" as the message.',
     ...routes.map(routeHeading),
   ];
   const sections = [
     outlineAgent(definition.options),
     protocol(fields, ids.size > 0),
-    detailed.length < routes.length && catalogue.join("\n"),
+    hasCatalogue && catalogue.join("\n"),
   ];
   return {
     system: [...sections, ...detail].filter(Boolean).join("\n\n"),
-    schema: answerSchema([...definition.routes.keys()], fields, [...ids.values()]),
+    // The catalogue has already listed every id.
+    schema: answerSchema(hasCatalogue ? [] : detailed.map(({ id }) => id), fields, [...ids.values()]),
     detailed,
     sentences: new Map([...ids].map(([sentence, id]) => [id, sentence])),
     detailLength: detail.join("").length,
@@ -94,11 +99,12 @@ function build(definition: Definition, detailed: readonly Route[]): Instructions
 export class InstructionCache {
   private revision = -1;
   private whole?: Instructions;
-  private readonly byRoute = new Map<Route | undefined, Instructions>();
+  private readonly byRoute = new Map<string, Instructions>();
 
   constructor(private readonly definition: Definition) {}
 
-  for(active: Route | undefined): Instructions {
+  /** Once this turn has chosen its route, a large agent can leave the others out. */
+  for(active: Route | undefined, { isChosen }: { isChosen: boolean }): Instructions {
     const { definition } = this;
     if (this.revision !== definition.revision) {
       const whole = build(definition, [...definition.routes.values()]);
@@ -107,8 +113,10 @@ export class InstructionCache {
       this.revision = definition.revision;
     }
     if (this.whole) return this.whole;
-    const instructions = this.byRoute.get(active) ?? build(definition, active ? [active] : []);
-    this.byRoute.set(active, instructions);
+    const hasCatalogue = !(active && isChosen);
+    const key = `${hasCatalogue} ${active?.id ?? ""}`;
+    const instructions = this.byRoute.get(key) ?? build(definition, active ? [active] : [], hasCatalogue);
+    this.byRoute.set(key, instructions);
     return instructions;
   }
 }

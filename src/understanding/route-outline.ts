@@ -3,6 +3,7 @@ import { type Condition, END_ROUTE, type ToolList } from "../definition/options.
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
 import { isStatic } from "../definition/template.js";
+import { humanize } from "../definition/text.js";
 import { functionsOf, sentencesOf } from "../dialogue/conditions.js";
 import { fixedGuidance, guidanceLines } from "./guidance.js";
 
@@ -55,16 +56,16 @@ function outlineStep(route: Route, step: Step, isRequired: (field: string) => bo
   return `- ${step.id}: ${parts.filter(Boolean).join(" | ")}`;
 }
 
-/** Enough for the model to choose the route. */
+/** Enough for the model to choose the route. A title that only spells the id is left out. */
 export function routeHeading(route: Route): string {
   const { description, when, skipIf } = route.options;
   const parts = [
-    route.title,
+    humanize(route.title) !== humanize(route.id) && route.title,
     description,
-    ...sentencesOf(when).map((sentence) => `When: ${sentence}`),
+    ...sentencesOf(when),
     ...sentencesOf(skipIf).map((sentence) => `Not when: ${sentence}`),
-  ];
-  return `Route ${route.id}: ${parts.filter(Boolean).join(" | ")}`;
+  ].filter(Boolean);
+  return parts.length > 0 ? `${route.id}: ${parts.join(" | ")}` : route.id;
 }
 
 /** Enough for the model to work out which step comes next, and to word it. */
@@ -74,7 +75,7 @@ export function outlineRoute(route: Route, fields: FieldSet, name: NameSentence)
   const required = new Set([...fields.required, ...requiredFields, ...steps.flatMap((step) => step.requires)]);
   const unasked = route.userFields.filter((field) => !route.graph.askedFields.includes(field));
   return [
-    routeHeading(route),
+    `Route ${routeHeading(route)}`,
     ...steps.map((step) => outlineStep(route, step, (field) => required.has(field), name)),
     unasked.length > 0 && `Also takes: ${unasked.join(", ")}`,
     typeof onComplete === "string" && `Followed by route ${onComplete}`,
