@@ -48,7 +48,7 @@ export function templatePaths(source: string): { written: string; path: readonly
 function locate(expression: hbs.AST.PathExpression, { contexts, names }: Frame): Place {
   const [head = "", ...rest] = expression.parts;
   if (expression.data) return head === "root" ? rest : undefined;
-  const isBound = expression.depth === 0 && !Handlebars.AST.helpers.scopedId(expression) && names.has(head);
+  const isBound = names.has(head) && !/^(\.|this\b)/.test(expression.original);
   const base = isBound ? names.get(head) : contexts[expression.depth];
   return base && [...base, ...(isBound ? rest : expression.parts)];
 }

@@ -3,12 +3,21 @@ import { extname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createJiti, type ModuleCache } from "jiti";
 import { messageOf } from "../errors.js";
+import * as http from "../http/index.js";
 import type { Agent } from "../index.js";
 import * as wayform from "../index.js";
+import * as mcp from "../mcp/index.js";
+import * as otel from "../otel/index.js";
 import * as testing from "../testing/index.js";
 
 /** The agent file gets the running copy of the package, so it loads even from a folder with nothing installed. */
-const OWN_MODULES: Record<string, unknown> = { wayform, "wayform/testing": testing };
+const OWN_MODULES: Record<string, unknown> = {
+  wayform,
+  "wayform/http": http,
+  "wayform/mcp": mcp,
+  "wayform/otel": otel,
+  "wayform/testing": testing,
+};
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
 

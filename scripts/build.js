@@ -1,0 +1,69 @@
+// Builds dist: ES modules, CommonJS, and type declarations for each.
+import { execFile } from "node:child_process";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { build } from "esbuild";
+
+const manifest = JSON.parse(await readFile("package.json", "utf8"));
+const entries = Object.values(manifest.exports)
+  .flatMap((target) => target.import ?? [])
+  .map((file) => join(file));
+const sourceOf = (file) => file.replace(/^dist.esm/, "src").replace(/\.js$/, ".ts");
+const common = { platform: "node", target: "node20.19", logLevel: "warning" };
+
+/** One build for all entries, so that what they share is one chunk and each class exists once. Few files load fast. */
+async function buildModules() {
+  const { metafile } = await build({
+    ...common,
+    entryPoints: [...entries, manifest.bin.wayform].map(sourceOf),
+    outbase: "src",
+    outdir: "dist/esm",
+    chunkNames: "chunks/[name]-[hash]",
+    format: "esm",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    metafile: true,
+  });
+  return metafile.outputs;
+}
+
+/** esbuild cannot split CommonJS, so the library's chunks are converted one by one. The command line needs none. */
+async function convertToCommonJs(outputs) {
+  const files = new Set(entries.map((file) => file.replaceAll("\\", "/")));
+  for (const file of files) for (const { path, external } of outputs[file].imports) if (!external) files.add(path);
+  await build({
+    ...common,
+    entryPoints: [...files],
+    outbase: "dist/esm",
+    outdir: "dist/cjs",
+    format: "cjs",
+    // Jest runs no `import()` without an experimental flag.
+    supported: { "dynamic-import": false },
+    logOverride: { "empty-import-meta": "error" },
+  });
+  await writeFile("dist/cjs/package.json", `${JSON.stringify({ type: "commonjs", sideEffects: false })}\n`);
+}
+
+async function buildCode() {
+  const outputs = await buildModules();
+  await convertToCommonJs(outputs);
+  // The studio finds its page beside its own code.
+  const [studio] = Object.entries(outputs).find(([, { inputs }]) => inputs["src/studio/assets.ts"]);
+  await cp("src/studio/page", join(dirname(studio), "page"), { recursive: true });
+}
+
+async function emitTypes() {
+  const tsc = fileURLToPath(import.meta.resolve("typescript/bin/tsc"));
+  await promisify(execFile)(process.execPath, [tsc, "--project", "tsconfig.build.json"]).catch((error) => {
+    throw new Error(`tsc failed:\n${error.stdout}${error.stderr}`);
+  });
+}
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all([buildCode(), emitTypes()]);
+// The same declarations describe CommonJS once they stand under that folder's package.json.
+for (const format of ["esm", "cjs"]) await cp("dist/types", `dist/${format}`, { recursive: true });
+await rm("dist/types", { recursive: true });

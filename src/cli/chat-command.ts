@@ -1,0 +1,102 @@
+import { constants } from "node:os";
+import { createInterface } from "node:readline";
+import { checkId, checkLocale, checkTimeZone } from "../agent/input.js";
+import { messageOf, WayformError } from "../errors.js";
+import type { Agent } from "../index.js";
+import { Chat } from "./chat.js";
+import { ChatView } from "./chat-view.js";
+import { chooseProvider } from "./choose-provider.js";
+import { type Flags, UsageError } from "./commands.js";
+import { loadAgent } from "./load-agent.js";
+import { openSessionFile } from "./open-session-file.js";
+
+export async function run(file: string, flags: Flags<"chat">): Promise<number> {
+  const { agent, description } = chooseProvider(await loadAgent(file), flags);
+  const params = paramsFrom(flags, agent);
+  const store = flags.session ? await openSessionFile(flags.session) : undefined;
+  try {
+    const persistence = store && { ...agent.options.persistence, adapter: store.adapter };
+    const stored = persistence ? agent.with({ persistence }) : agent;
+    const view = new ChatView(stored, flags.json);
+    view.note(description);
+    return await converse(new Chat(stored, view, params, !flags["no-greeting"]), view);
+  } finally {
+    store?.close();
+  }
+}
+
+function paramsFrom(flags: Flags<"chat">, agent: Agent) {
+  // Here the user does sit at this computer, so "tomorrow" is its tomorrow.
+  const localZone = agent.options.timeZone ? undefined : new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  try {
+    return {
+      sessionId: checkId("--id", flags.id ?? (flags.session ? "chat" : crypto.randomUUID())),
+      locale: checkLocale(flags.locale),
+      timeZone: checkTimeZone(flags["time-zone"]) ?? (localZone === "Etc/Unknown" ? undefined : localZone),
+    };
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+/** Reads messages until the input ends or a signal comes, and gives the exit code. */
+async function converse(chat: Chat, view: ChatView): Promise<number> {
+  const isTyped = process.stdin.isTTY === true;
+  const output = process.stdout.isTTY ? process.stdout : process.stderr;
+  const input = createInterface({ input: process.stdin, output: isTyped ? output : undefined, crlfDelay: Infinity });
+  // Taken before the first turn, or lines that arrive during it would be lost.
+  const lines = input[Symbol.asyncIterator]();
+  let isClosed = false;
+  let isBusy = false;
+  let stopCode: number | undefined;
+
+  const stop = (signal: "SIGINT" | "SIGTERM" | "SIGHUP") => {
+    const code = 128 + constants.signals[signal];
+    const isStopping = chat.interrupt();
+    if (isStopping && isTyped && signal === "SIGINT") return;
+    // A turn that ignores its abort must not hold the terminal.
+    if (!isStopping && isBusy) process.exit(code);
+    stopCode = code;
+    input.close();
+  };
+  input.on("SIGINT", () => stop("SIGINT"));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => stop(signal));
+  input.on("close", () => {
+    isClosed = true;
+  });
+
+  /** A person can try again, whereas a script's later lines would answer the wrong questions. */
+  const attempt = async (place: string, act: () => Promise<void>) => {
+    isBusy = true;
+    try {
+      await act();
+      if (!isTyped && chat.last?.stoppedReason === "llm_error") throw new Error("The model did not answer.");
+    } catch (error) {
+      if (error instanceof WayformError && error.code === "aborted") view.note("Stopped.");
+      else if (isTyped) view.problem(messageOf(error));
+      else throw new Error(`${place}${messageOf(error)}`);
+    } finally {
+      isBusy = false;
+    }
+  };
+
+  if (isTyped) view.note("Type /help for commands, and Ctrl-D to leave.\n");
+  input.setPrompt("You: ");
+  await attempt("", () => chat.open());
+  for (let number = 1; stopCode === undefined; number++) {
+    if (isTyped && !isClosed) input.prompt();
+    const { value, done } = await lines.next();
+    if (done && isTyped) output.write("\n");
+    // Trimming also takes off a byte order mark.
+    const line = done ? "/quit" : value.trim();
+    if (stopCode !== undefined || /^\/(quit|exit)$/i.test(line)) break;
+    if (!line) continue;
+    await attempt(`Line ${number}: `, async () => {
+      if (line.includes("\ufffd")) throw new Error("The text is not UTF-8. Save or send it as UTF-8.");
+      await chat.send(line);
+    });
+  }
+  input.close();
+  const endedInFault = chat.last?.stoppedReason === "run_error" || chat.last?.stoppedReason === "prepare_error";
+  return stopCode ?? (endedInFault && !isTyped ? 1 : 0);
+}

@@ -1,0 +1,91 @@
+import { Secrets } from "../agent/secrets.js";
+import type { Agent, AgentResponse, Asking, SessionState } from "../index.js";
+import { err, out } from "./output.js";
+
+/** What is shown of a turn. A resumed session has only the first three. */
+export type Shown = Pick<AgentResponse, "message" | "session" | "asking"> & Partial<AgentResponse>;
+
+/** Shows turns on the terminal, as text or as lines of JSON, with sensitive values masked. */
+export class ChatView {
+  readonly #secrets: Secrets;
+  #isMidLine = false;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly json = false,
+  ) {
+    const fields = Object.entries(agent.options.fields ?? {});
+    this.#secrets = new Secrets(fields.flatMap(([name, options]) => (options?.sensitive ? name : [])));
+  }
+
+  /** Goes on with the reply. */
+  speak(delta: string): void {
+    if (this.json || !delta) return;
+    if (!this.#isMidLine) out.write(`${this.agent.name}: `, "cyan");
+    this.#isMidLine = true;
+    out.write(delta);
+  }
+
+  endReply(): void {
+    if (this.#isMidLine) out.line();
+    this.#isMidLine = false;
+  }
+
+  /** All that follows the reply. */
+  showTurn({ message, session, asking, stoppedReason, isRouteComplete, toolCalls = [], error }: Shown): void {
+    this.endReply();
+    this.#secrets.learn(session.data);
+    const fault = error && { type: error.type, stepId: error.stepId, message: this.#secrets.mask(error.message) };
+    if (this.json) {
+      const { data, approvals } = this.#secrets.maskAll({ data: session.data, approvals: session.approvals });
+      const about = { stoppedReason, isRouteComplete, route: session.currentRoute?.id, asking };
+      out.line(JSON.stringify({ message, data, ...about, approvals, error: fault }));
+    } else {
+      for (const call of toolCalls) this.#detail("tool", call.toolName);
+      if (asking) this.#showChoices(asking);
+      if (Object.keys(session.data).length > 0) this.showData(session);
+      this.#showWaiting(session);
+    }
+    // The reply has already given the reason for a refused value.
+    if (fault && fault.type !== "data_validation") {
+      this.problem(`${fault.type}${fault.stepId ? ` in step "${fault.stepId}"` : ""}: ${fault.message}`);
+    }
+  }
+
+  showData({ data }: Pick<SessionState, "data">): void {
+    const entries = Object.entries(this.#secrets.maskAll(data));
+    const text = entries.map(([field, value]) => `${field}=${JSON.stringify(value)}`).join("  ");
+    if (this.json) out.line(JSON.stringify({ data: Object.fromEntries(entries) }));
+    else this.#detail("data", text || "none yet");
+  }
+
+  /** About the program, not the conversation, so it stays out of a script's output. */
+  note(text: string): void {
+    this.endReply();
+    err.line(text, "dim");
+  }
+
+  problem(text: string): void {
+    this.endReply();
+    err.line(text, "red");
+  }
+
+  #showChoices({ choices, choicesField }: Asking): void {
+    const words = choices?.map((choice) => (typeof choice === "boolean" ? (choice ? "yes" : "no") : choice));
+    if (words?.length) this.#detail(choicesField ? `choices for ${choicesField}` : "choices", words.join(" | "));
+  }
+
+  #showWaiting({ status, approvals }: SessionState): void {
+    if (status === "handoff") {
+      this.#detail("hand-off", "the bot is silent. Answer as the person with /reply <text>, or end it with /handback.");
+    }
+    const [first] = approvals ?? [];
+    if (!first) return;
+    const call = `${first.toolName} ${JSON.stringify(this.#secrets.maskAll(first.arguments))}`;
+    out.line(`  Approve ${call}? (yes | no)`, "yellow");
+  }
+
+  #detail(label: string, text: string): void {
+    out.line(`  ${label}: ${text.replaceAll("\n", " ")}`, "dim");
+  }
+}

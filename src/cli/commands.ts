@@ -1,0 +1,74 @@
+/** A command's options, both for `parseArgs` and for its help. */
+type Options = Record<string, { type: "string" | "boolean"; value?: string; help: string }>;
+
+const model = { type: "string", value: "name", help: "The model, for an agent with no provider" } as const;
+
+export const COMMANDS = {
+  chat: {
+    summary: "Talk to the agent, or pipe it one message a line",
+    options: {
+      session: { type: "string", value: "file", help: "Keep the conversation in this SQLite file, and resume it" },
+      id: { type: "string", value: "id", help: 'The session\'s id. Default with --session: "chat"' },
+      model,
+      locale: { type: "string", value: "tag", help: "Your locale, such as en-GB. Default: the agent's" },
+      "time-zone": { type: "string", value: "name", help: "Your time zone. Default: the agent's, or this computer's" },
+      "no-greeting": { type: "boolean", help: "Wait for the first message instead of speaking first" },
+      json: { type: "boolean", help: "Print each turn as a line of JSON" },
+    },
+  },
+  studio: {
+    summary: "Open a local page with the chat, the graph, the data and a trace",
+    options: {
+      port: { type: "string", value: "number", help: "The port on 127.0.0.1, or 0 for any free one. Default: 4747" },
+      session: { type: "string", value: "file", help: "Keep the conversations in this SQLite file" },
+      model,
+    },
+  },
+  check: {
+    summary: "Find faults in the routes, and exit with 1 if there are any",
+    options: {
+      provided: { type: "string", value: "a,b", help: "Fields that your app sets through sessions.update" },
+      strict: { type: "boolean", help: "Fail on warnings too" },
+      json: { type: "boolean", help: "Print the findings as JSON" },
+    },
+  },
+  graph: {
+    summary: "Print the routes as a Mermaid flowchart",
+    options: { route: { type: "string", value: "id", help: "Only this route" } },
+  },
+} as const satisfies Record<string, { summary: string; options: Options }>;
+
+export type CommandName = keyof typeof COMMANDS;
+
+export type Flags<Name extends CommandName, Own = (typeof COMMANDS)[Name]["options"]> = {
+  [Option in keyof Own]?: Own[Option] extends { type: "string" } ? string : boolean;
+};
+
+/** The command line itself is wrong. */
+export class UsageError extends Error {}
+
+export function table(rows: readonly (readonly [string, string])[]): string {
+  const width = Math.max(...rows.map(([name]) => name.length));
+  return rows.map(([name, text]) => `  ${name.padEnd(width)}  ${text}`).join("\n");
+}
+
+const FILE_HELP = "The agent file is TypeScript or JavaScript, and exports an Agent as its default or as `agent`.";
+
+export function helpFor(name?: CommandName): string {
+  if (!name) {
+    return [
+      "Usage: wayform <command> <agent file> [options]",
+      table(Object.entries(COMMANDS).map(([command, { summary }]) => [command, summary])),
+      table([
+        ["-h, --help", "Show this help, or after a command its options"],
+        ["-v, --version", "Show the version"],
+      ]),
+      FILE_HELP,
+    ].join("\n\n");
+  }
+  const { summary, options } = COMMANDS[name];
+  const rows = Object.entries<Options[string]>(options).map(
+    ([option, { value, help }]) => [`--${option}${value ? ` <${value}>` : ""}`, help] as const,
+  );
+  return [`Usage: wayform ${name} <agent file> [options]`, `${summary}.`, table(rows), FILE_HELP].join("\n\n");
+}
