@@ -1,12 +1,14 @@
 /** A session's row. An adapter stores it as given and never looks inside `body`. */
 export interface SessionRecord {
   id: string;
-  /** Rises by one with every write, from 1. */
-  version: number;
+  /** New with every write and never used again, so that it also tells a deleted session from its successor. */
+  version: string;
   userId: string | null;
   status: string;
   /** Milliseconds since 1970. */
   updatedAt: number;
+  /** Milliseconds since 1970 while a turn holds the session, and otherwise 0. */
+  leasedUntil: number;
   body: string;
 }
 
@@ -14,19 +16,42 @@ export interface SessionRecord {
 export interface HistoryRecord {
   /** Rises by one within a session, from 1. */
   seq: number;
-  /** The `messageId` that this item answers. At most one item of a session has it. */
-  messageId: string | null;
   body: string;
 }
 
+/** A history item as it is written. */
+export interface NewHistoryRecord extends HistoryRecord {
+  /** The message that this item answers. At most one item of a session has it. */
+  messageId: string | null;
+  /** What a resend of that message gets. Set together with `messageId`. */
+  receipt: string | null;
+}
+
+/** What to read beside a session's record. */
+export interface ReadOptions {
+  /** How many of the last history items. May be 0. */
+  tail: number;
+  messageId?: string;
+}
+
+/** A session as it was at one moment. */
 export interface SessionSnapshot {
   record: SessionRecord;
   /** The last `tail` items, oldest first. */
   tail: HistoryRecord[];
-  /** The item with the `messageId` that was asked for. */
-  answer?: HistoryRecord;
+  /** The receipt of the `messageId` that was asked for. */
+  receipt?: string;
 }
 
+/** One change to a session. */
+export interface SessionWrite {
+  record: SessionRecord;
+  /** The version that must be stored now, or `null` if there must be no such session. */
+  expected: string | null;
+  append: readonly NewHistoryRecord[];
+}
+
+/** Which sessions to list. All that is given must hold. */
 export interface SessionQuery {
   userId?: string;
   status?: string;
@@ -38,16 +63,13 @@ export interface SessionQuery {
 
 /** A store for sessions. Leases, retries and format versions are `PersistenceManager`'s work. */
 export interface PersistenceAdapter {
-  read(id: string, options: { tail: number; messageId?: string }): Promise<SessionSnapshot | undefined>;
-  /**
-   * Stores the record and appends the items, all or nothing, if the stored version is
-   * `record.version - 1` (for version 1: if there is no such session). Gives whether it did.
-   */
-  write(record: SessionRecord, append: readonly HistoryRecord[]): Promise<boolean>;
-  /** The last `limit` items with `seq` below `before`, oldest first. */
-  history(id: string, options: { before: number; limit: number }): Promise<HistoryRecord[]>;
-  /** Matching sessions, ordered by id. */
+  read(id: string, options: ReadOptions): Promise<SessionSnapshot | undefined>;
+  /** Stores the record and appends the items, all or nothing, if the version is as expected. Gives whether it did. */
+  write(change: SessionWrite): Promise<boolean>;
+  /** The items whose `seq` is from `first` to `last`, both included, oldest first. */
+  history(id: string, range: { first: number; last: number }): Promise<HistoryRecord[]>;
+  /** Matching sessions, ordered by id. Fewer than `limit` means that there are no more. */
   list(query: SessionQuery): Promise<SessionRecord[]>;
-  /** Removes the session and its history. */
-  delete(id: string): Promise<void>;
+  /** Removes the session and its history, if it has the `expected` version or none is given. Gives whether it did. */
+  delete(id: string, expected?: string): Promise<boolean>;
 }

@@ -1,48 +1,105 @@
-import type { HistoryRecord, PersistenceAdapter, SessionQuery, SessionRecord, SessionSnapshot } from "./adapter.js";
+import { checkCount, checkOptionNames } from "../definition/checks.js";
+import type {
+  HistoryRecord,
+  PersistenceAdapter,
+  ReadOptions,
+  SessionQuery,
+  SessionRecord,
+  SessionSnapshot,
+  SessionWrite,
+} from "./adapter.js";
+import { matchesQuery } from "./adapter-support.js";
+
+export interface MemoryAdapterOptions {
+  /** Default: 10,000. */
+  maxSessions?: number;
+  /** Characters of state and history over all sessions. Default: 200,000,000. */
+  maxCharacters?: number;
+}
 
 interface Stored {
   record: SessionRecord;
   history: HistoryRecord[];
-  answers: Map<string, HistoryRecord>;
+  receipts: Map<string, string>;
+  characters: number;
 }
 
-/** Keeps sessions in this process. */
+/** Keeps sessions in this process. Past a limit it drops those used longest ago, but never one that is in a turn. */
 export class MemoryAdapter implements PersistenceAdapter {
+  /** The one used longest ago comes first. */
   readonly #sessions = new Map<string, Stored>();
+  readonly #maxSessions: number;
+  readonly #maxCharacters: number;
+  #characters = 0;
 
-  async read(id: string, options: { tail: number; messageId?: string }): Promise<SessionSnapshot | undefined> {
-    const stored = this.#sessions.get(id);
-    if (!stored) return undefined;
-    const answer = options.messageId === undefined ? undefined : stored.answers.get(options.messageId);
-    return { record: stored.record, tail: options.tail > 0 ? stored.history.slice(-options.tail) : [], answer };
+  constructor(options: MemoryAdapterOptions = {}) {
+    checkOptionNames("MemoryAdapter", options, ["maxSessions", "maxCharacters"]);
+    for (const [name, value] of Object.entries(options)) checkCount("MemoryAdapter", name, value);
+    this.#maxSessions = options.maxSessions ?? 10_000;
+    this.#maxCharacters = options.maxCharacters ?? 200_000_000;
   }
 
-  async write(record: SessionRecord, append: readonly HistoryRecord[]): Promise<boolean> {
-    const stored = this.#sessions.get(record.id);
-    if ((stored?.record.version ?? 0) !== record.version - 1) return false;
-    const { history = [], answers = new Map() } = stored ?? {};
-    for (const item of append) {
-      history.push(item);
-      if (item.messageId !== null) answers.set(item.messageId, item);
+  async read(id: string, { tail, messageId }: ReadOptions): Promise<SessionSnapshot | undefined> {
+    const stored = this.#sessions.get(id);
+    if (!stored) return undefined;
+    this.#putLast(stored);
+    const receipt = messageId === undefined ? undefined : stored.receipts.get(messageId);
+    return { record: stored.record, tail: tail > 0 ? stored.history.slice(-tail) : [], receipt };
+  }
+
+  async write({ record, expected, append }: SessionWrite): Promise<boolean> {
+    const before = this.#sessions.get(record.id);
+    if ((before?.record.version ?? null) !== expected) return false;
+    const stored: Stored = before ?? { record, history: [], receipts: new Map(), characters: 0 };
+    let added = record.body.length - (before?.record.body.length ?? 0);
+    for (const { seq, body, messageId, receipt } of append) {
+      stored.history.push({ seq, body });
+      if (messageId !== null && receipt !== null) stored.receipts.set(messageId, receipt);
+      added += body.length + (receipt?.length ?? 0);
     }
-    this.#sessions.set(record.id, { record, history, answers });
+    stored.record = record;
+    stored.characters += added;
+    this.#characters += added;
+    this.#putLast(stored);
+    this.#makeRoom(stored);
     return true;
   }
 
-  async history(id: string, { before, limit }: { before: number; limit: number }): Promise<HistoryRecord[]> {
-    return (this.#sessions.get(id)?.history ?? []).filter((item) => item.seq < before).slice(-limit);
+  async history(id: string, { first, last }: { first: number; last: number }): Promise<HistoryRecord[]> {
+    return this.#sessions.get(id)?.history.slice(first - 1, last) ?? [];
   }
 
-  async list({ userId, status, updatedBefore = Infinity, after = "", limit }: SessionQuery): Promise<SessionRecord[]> {
+  async list(query: SessionQuery): Promise<SessionRecord[]> {
     return [...this.#sessions.values()]
       .map((stored) => stored.record)
-      .filter((record) => record.id > after && record.updatedAt < updatedBefore)
-      .filter((record) => (userId ?? record.userId) === record.userId && (status ?? record.status) === record.status)
+      .filter((record) => record.id > (query.after ?? "") && matchesQuery(record, query))
       .sort((a, b) => (a.id < b.id ? -1 : 1))
-      .slice(0, limit);
+      .slice(0, query.limit);
   }
 
-  async delete(id: string): Promise<void> {
-    this.#sessions.delete(id);
+  async delete(id: string, expected?: string): Promise<boolean> {
+    const stored = this.#sessions.get(id);
+    if (!stored || (expected !== undefined && expected !== stored.record.version)) return false;
+    this.#drop(stored);
+    return true;
+  }
+
+  #putLast(stored: Stored): void {
+    this.#sessions.delete(stored.record.id);
+    this.#sessions.set(stored.record.id, stored);
+  }
+
+  #makeRoom(written: Stored): void {
+    const fits = () => this.#sessions.size <= this.#maxSessions && this.#characters <= this.#maxCharacters;
+    if (fits()) return;
+    for (const stored of this.#sessions.values()) {
+      if (stored !== written && stored.record.leasedUntil === 0) this.#drop(stored);
+      if (fits()) return;
+    }
+  }
+
+  #drop(stored: Stored): void {
+    this.#sessions.delete(stored.record.id);
+    this.#characters -= stored.characters;
   }
 }

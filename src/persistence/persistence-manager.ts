@@ -1,5 +1,5 @@
 import { WayformError } from "../errors.js";
-import type { HistoryRecord, PersistenceAdapter, SessionQuery, SessionRecord } from "./adapter.js";
+import type { PersistenceAdapter, SessionQuery, SessionRecord } from "./adapter.js";
 import { MemoryAdapter } from "./memory-adapter.js";
 
 export interface PersistenceOptions {
@@ -94,24 +94,31 @@ export class PersistenceManager<State = unknown> {
         throw new WayformError("forbidden", "This session belongs to another user.");
       }
       let { length } = session;
-      let version = found?.record.version ?? 0;
+      let version = found?.record.version ?? null;
       const save = async ({ state, status, messages = [], receipt }: SessionChange<State>) => {
-        const append = messages.map((item, index): HistoryRecord => {
+        const append = messages.map((item, index) => {
           const answered = index === messages.length - 1 ? receipt : undefined;
-          const body = JSON.stringify({ item, result: answered?.result });
-          return { seq: ++length, messageId: answered?.messageId ?? null, body };
+          const body = JSON.stringify({ item });
+          return {
+            seq: ++length,
+            messageId: answered?.messageId ?? null,
+            body,
+            receipt: answered ? JSON.stringify(answered.result) : null,
+          };
         });
         const body = JSON.stringify({ state, length, createdAt: session.createdAt });
         const updatedAt = this.now().getTime();
-        const record = { id, version: ++version, userId: session.userId ?? null, status, updatedAt, body };
-        if (!(await this.#adapter.write(record, append))) {
+        const expected = version;
+        version = crypto.randomUUID();
+        const record = { id, version, leasedUntil: 0, userId: session.userId ?? null, status, updatedAt, body };
+        if (!(await this.#adapter.write({ record, expected, append }))) {
           throw new WayformError("lease_lost", "Another worker wrote this session.", { retryable: true });
         }
       };
       return {
         ...session,
         tail: found?.tail.map((item) => JSON.parse(item.body).item) ?? [],
-        receipt: found?.answer && JSON.parse(found.answer.body).result,
+        receipt: found?.receipt && JSON.parse(found.receipt),
         save,
         commit: (change) => save(change).finally(release),
         release,
@@ -128,15 +135,17 @@ export class PersistenceManager<State = unknown> {
   }
 
   async history(id: string, { before = 2 ** 31 - 1, limit = 1000 } = {}): Promise<HistoryItem[]> {
-    return (await this.#adapter.history(id, { before, limit })).map((item) => JSON.parse(item.body).item);
+    return (await this.#adapter.history(id, { first: 1, last: before - 1 }))
+      .slice(-limit)
+      .map((item) => JSON.parse(item.body).item);
   }
 
   async list(query: Partial<SessionQuery> = {}): Promise<StoredSession<State>[]> {
     return (await this.#adapter.list({ limit: 100, ...query })).map((record) => open(record));
   }
 
-  delete(id: string): Promise<void> {
-    return this.#adapter.delete(id);
+  async delete(id: string): Promise<void> {
+    await this.#adapter.delete(id);
   }
 }
 

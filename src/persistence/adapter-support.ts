@@ -1,0 +1,73 @@
+import { checkOptionNames } from "../definition/checks.js";
+import { DefinitionError } from "../errors.js";
+import type { SessionQuery, SessionRecord } from "./adapter.js";
+
+/** Where an adapter keeps sessions and their messages. */
+export interface TableNames {
+  /** Default: `wayform_sessions`. */
+  sessions?: string;
+  /** Default: `wayform_messages`. */
+  messages?: string;
+}
+
+/** Checks an adapter's option names, and that the first of them is a driver that has `method`. */
+export function checkDriver(adapter: string, options: object, names: string[], method: string, example: string): void {
+  const [driver = ""] = names;
+  if (typeof (options as Record<string, Record<string, unknown>> | undefined)?.[driver]?.[method] !== "function") {
+    throw new DefinitionError(adapter, `pass \`{ ${driver} }\`, such as ${example}.`);
+  }
+  checkOptionNames(adapter, options, names);
+}
+
+/** Names go into queries as code, so only plain ones pass. Their length leaves room for the names of indexes. */
+export function checkTableNames(
+  where: string,
+  given: TableNames = {},
+  defaults = { sessions: "wayform_sessions", messages: "wayform_messages" },
+): Required<TableNames> {
+  checkOptionNames(where, given, ["sessions", "messages"]);
+  const { sessions = defaults.sessions, messages = defaults.messages } = given;
+  for (const name of [sessions, messages]) checkName(where, name);
+  if (sessions.toLowerCase() === messages.toLowerCase()) {
+    throw new DefinitionError(where, "`sessions` and `messages` need different names.");
+  }
+  return { sessions, messages };
+}
+
+export function checkName(where: string, name: unknown): void {
+  if (typeof name === "string" && /^[A-Za-z_]\w{0,49}$/.test(name)) return;
+  throw new DefinitionError(
+    where,
+    `${JSON.stringify(name)} cannot be used as a name. Use up to 50 letters, digits and underscores, not starting with a digit.`,
+  );
+}
+
+/** Runs `setUp` on first use, and again only if it failed. */
+export function onFirstUse(setUp: () => Promise<unknown>): () => Promise<unknown> {
+  let done: Promise<unknown> | undefined;
+  return () => {
+    done ??= setUp().catch((error) => {
+      done = undefined;
+      throw error;
+    });
+    return done;
+  };
+}
+
+/** For stores that cannot filter by themselves. Leaves `after` and `limit` to the caller. */
+export function matchesQuery(
+  record: SessionRecord,
+  { userId, status, updatedBefore = Infinity }: SessionQuery,
+): boolean {
+  return (
+    (userId === undefined || userId === record.userId) &&
+    (status === undefined || status === record.status) &&
+    record.updatedAt < updatedBefore
+  );
+}
+
+/** Keeps only a record's own fields. Drivers give big integers as strings or bigints. */
+export function toRecord(row: unknown): SessionRecord {
+  const { id, version, userId, status, updatedAt, leasedUntil, body } = row as SessionRecord;
+  return { id, version, userId, status, updatedAt: Number(updatedAt), leasedUntil: Number(leasedUntil), body };
+}

@@ -1,0 +1,132 @@
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { findProgram } from "../support/outside-program.js";
+
+export interface Server {
+  url: string;
+  stop(): Promise<void>;
+  /** Ends the server with no clean shutdown, and starts it again on the same files. Missing for a given URL. */
+  crash?(): Promise<void>;
+}
+
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+
+function findInitdb() {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort((a, b) => +b - +a) : [];
+  return findProgram("initdb") ?? versions.map((name) => join(DEBIAN_POSTGRES, name, "bin/initdb")).find(existsSync);
+}
+
+const { WAYFORM_POSTGRES_URL, WAYFORM_REDIS_URL, WAYFORM_MONGO_URL } = process.env;
+
+/** For `lacks`: a URL from the environment, or the program to start a server with. */
+export const available = {
+  postgres: WAYFORM_POSTGRES_URL ?? findInitdb(),
+  redis: WAYFORM_REDIS_URL ?? findProgram("redis-server"),
+  mongo: WAYFORM_MONGO_URL ?? findProgram("mongod"),
+};
+
+const given = (url: string): Server => ({ url, stop: async () => {} });
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** Runs a server until it is stopped. It is up once it prints `ready`. */
+async function serve({ url, folder, program, args, ready, signal, user = {} }): Promise<Server> {
+  const start = async () => {
+    const child = spawn(program, args, { cwd: folder, env: { ...process.env, LC_ALL: "C" }, ...user });
+    const exited = once(child, "exit");
+    const kill = () => child.kill(signal);
+    process.on("exit", kill);
+    await new Promise((resolve, reject) => {
+      let output: string | undefined = "";
+      const watch = (chunk) => {
+        if (output === undefined) return;
+        output += chunk;
+        if (!ready.test(output)) return;
+        output = undefined;
+        resolve(undefined);
+      };
+      child.stdout.on("data", watch);
+      child.stderr.on("data", watch);
+      exited.then(() => reject(new Error(`${program} did not start:\n${output}`)), reject);
+    });
+    return async () => {
+      process.off("exit", kill);
+      kill();
+      await exited;
+    };
+  };
+  let end = await start();
+  return {
+    url,
+    async crash() {
+      await end();
+      end = await start();
+    },
+    async stop() {
+      await end();
+      rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    },
+  };
+}
+
+export async function startPostgres(): Promise<Server> {
+  if (WAYFORM_POSTGRES_URL) return given(WAYFORM_POSTGRES_URL);
+  const initdb = available.postgres ?? "initdb";
+  const folder = mkdtempSync(join(tmpdir(), "wayform-postgres-"));
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"]));
+  const user = process.getuid?.() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
+  if (user) chownSync(folder, user.uid, user.gid);
+  const settings = ["-D", folder, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"];
+  await promisify(execFile)(initdb, settings, { cwd: folder, ...user });
+  const port = await freePort();
+  return serve({
+    url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    folder,
+    program: join(dirname(initdb), "postgres"),
+    args: ["-D", folder, "-h", "127.0.0.1", "-p", `${port}`, "-k", ""],
+    ready: /ready to accept connections/,
+    // Immediate shutdown: like a crash, it leaves recovery to the next start, but it also ends the child processes.
+    signal: "SIGQUIT",
+    user,
+  });
+}
+
+export async function startRedis(): Promise<Server> {
+  if (WAYFORM_REDIS_URL) return given(WAYFORM_REDIS_URL);
+  const port = await freePort();
+  return serve({
+    url: `redis://127.0.0.1:${port}`,
+    folder: mkdtempSync(join(tmpdir(), "wayform-redis-")),
+    program: available.redis ?? "redis-server",
+    args: ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--appendonly", "yes", "--appendfsync", "always"],
+    ready: /Ready to accept connections/,
+    signal: "SIGKILL",
+  });
+}
+
+/** A standalone server, which has no transactions. */
+export async function startMongo(): Promise<Server> {
+  if (WAYFORM_MONGO_URL) return given(WAYFORM_MONGO_URL);
+  const port = await freePort();
+  const folder = mkdtempSync(join(tmpdir(), "wayform-mongo-"));
+  return serve({
+    url: `mongodb://127.0.0.1:${port}`,
+    folder,
+    program: available.mongo ?? "mongod",
+    args: ["--bind_ip", "127.0.0.1", "--port", `${port}`, "--dbpath", folder, "--nounixsocket"],
+    ready: /Waiting for connections/,
+    signal: "SIGKILL",
+  });
+}
