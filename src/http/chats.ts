@@ -1,0 +1,94 @@
+import { findSession, privateId } from "./find-session.js";
+import { type HttpError, toHttpError } from "./http-error.js";
+import { LiveTurn } from "./live-turn.js";
+import { type Host, noSuchChat, playTurn, type Visit } from "./play-turn.js";
+import { readBody, requireJson } from "./read-body.js";
+import { readTurnRequest } from "./turn-request.js";
+import { uiMessageStream, uiMessages } from "./ui-messages.js";
+
+const DEFAULT_MAX_BODY_BYTES = 1_000_000;
+
+function keyOf({ user }: Visit, chatId: string): string {
+  return privateId({ userId: user.userId, chatId });
+}
+
+function noContent(): Response {
+  return new Response(null, { status: 204 });
+}
+
+/** What each endpoint does for a caller who has been let in. */
+export class Chats {
+  /** The turns under way in this process, oldest first. */
+  readonly #live = new Map<string, LiveTurn[]>();
+
+  constructor(private readonly host: Host) {}
+
+  async send(visit: Visit): Promise<Response> {
+    const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, waitUntil } = this.host.options;
+    const { request } = visit;
+    const asked = readTurnRequest(await readBody(request, maxBodyBytes), request.headers.get("accept") ?? "");
+    const turn = new LiveTurn(
+      (controls) => playTurn(this.host, visit, asked, controls),
+      (error) => this.explain(error),
+    );
+    const ended = this.#track(keyOf(visit, asked.chatId), turn);
+    waitUntil?.(ended);
+    // The status waits for the first word, so that a failure before it is a real one.
+    if (asked.streams && (await turn.textAfter(0))) return uiMessageStream(turn, asked.continues);
+    const outcome = await turn.outcome;
+    if (outcome.error) throw outcome.error;
+    return asked.streams ? uiMessageStream(turn, asked.continues) : Response.json(outcome.reply);
+  }
+
+  async history(visit: Visit, chatId: string): Promise<Response> {
+    const { agent, view } = this.host;
+    const pending = this.#live.has(keyOf(visit, chatId));
+    const found = await findSession(agent, { userId: visit.user.userId, chatId });
+    if (!found && !pending) throw noSuchChat();
+    const history = found ? await agent.sessions.history(found.id) : [];
+    const parts = await view.parts(found ?? { id: chatId, data: {} }, found?.asking, visit.user);
+    return Response.json({ id: chatId, messages: uiMessages(history, parts), pending, ...parts });
+  }
+
+  async resume(visit: Visit, chatId: string): Promise<Response> {
+    const turn = this.#live.get(keyOf(visit, chatId))?.at(-1);
+    return turn ? uiMessageStream(turn) : noContent();
+  }
+
+  async stop(visit: Visit, chatId: string): Promise<Response> {
+    requireJson(visit.request);
+    await this.#stopAll(keyOf(visit, chatId));
+    return noContent();
+  }
+
+  async delete(visit: Visit, chatId: string): Promise<Response> {
+    const { agent } = this.host;
+    await this.#stopAll(keyOf(visit, chatId));
+    const session = await findSession(agent, { userId: visit.user.userId, chatId });
+    if (!session) throw noSuchChat();
+    await agent.sessions.delete(session.id);
+    return noContent();
+  }
+
+  /** Words an error for the client, and logs one that is the server's fault. */
+  explain(error: unknown): HttpError {
+    const { agent, options } = this.host;
+    const refusal = toHttpError(error, options.expose?.errors);
+    if (refusal !== error && refusal.status >= 500) {
+      (agent.options.logger ?? console).error("A chat request failed", { error });
+    }
+    return refusal;
+  }
+
+  async #stopAll(key: string): Promise<void> {
+    await Promise.all((this.#live.get(key) ?? []).map((turn) => turn.stop()));
+  }
+
+  async #track(key: string, turn: LiveTurn): Promise<void> {
+    this.#live.set(key, [...(this.#live.get(key) ?? []), turn]);
+    await turn.outcome;
+    const rest = this.#live.get(key)?.filter((other) => other !== turn) ?? [];
+    if (rest.length > 0) this.#live.set(key, rest);
+    else this.#live.delete(key);
+  }
+}

@@ -1,0 +1,109 @@
+import { checkKnown } from "../definition/checks.js";
+import { isRecord, omit } from "../definition/values.js";
+import { MASK } from "../definition/wording.js";
+import { createMask, textsIn } from "../dialogue/quotes.js";
+import type { Agent, AgentResponse, Approval, Asking, SessionState, Values } from "../index.js";
+import type { ChatApproval, ChatMetadata, ChatParts, ChatProgress, ChatReply } from "./chat-types.js";
+import type { ChatUser, Exposure, HandlerOptions } from "./handler-options.js";
+
+/** Decides what a client sees. Everything is copied by name, so a new field of the agent's stays on the server. */
+export class ClientView {
+  readonly #expose: Exposure;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly options: HandlerOptions,
+  ) {
+    this.#expose = options.expose ?? {};
+    const { properties, shape } = (agent.options.schema ?? {}) as { properties?: Values; shape?: Values };
+    const known = properties ?? shape;
+    for (const field of this.#expose.fields ?? []) {
+      if (known) checkKnown("createHandler option `expose.fields`", "field", field, Object.keys(known), "Remove it");
+    }
+  }
+
+  async reply(id: string, response: AgentResponse, user: ChatUser): Promise<ChatReply> {
+    const parts = await this.parts(response.session, response.asking, user);
+    return { id, message: response.message, ...parts, ...this.#metadata(response) };
+  }
+
+  async parts(session: SessionState, asking: Asking | undefined, user: ChatUser): Promise<ChatParts> {
+    const hidden = this.#hiddenFields(session.data);
+    const approvals = (session.approvals ?? []).map(async (approval): Promise<ChatApproval> => {
+      const about = { id: approval.id, toolName: approval.toolName, canApprove: await this.canApprove(approval, user) };
+      return about.canApprove ? { ...about, arguments: conceal(approval.arguments, hidden, session.data) } : about;
+    });
+    return {
+      question: asking ? question(asking, hidden) : null,
+      progress: this.#progress(session, hidden),
+      approvals: await Promise.all(approvals),
+    };
+  }
+
+  async canApprove(approval: Approval, user: ChatUser): Promise<boolean> {
+    const { canApprove } = this.options;
+    return (typeof canApprove === "function" ? await canApprove(approval, user) : canApprove) === true;
+  }
+
+  /** Worked out afresh each time, because routes can be added to a running agent. */
+  #hiddenFields(data: Values): string[] {
+    const { fields = {} } = this.agent.options;
+    const settable = new Set(this.agent.getRoutes().flatMap((route) => route.userFields));
+    const isHidden = (name: string) => fields[name]?.sensitive || !settable.has(name);
+    return Object.keys({ ...fields, ...data }).filter((name) => isHidden(name) && !this.#expose.fields?.includes(name));
+  }
+
+  #progress({ status, currentRoute, currentStep, data }: SessionState, hidden: string[]): ChatProgress {
+    const fields = this.agent.getRoutes().find(({ id }) => id === currentRoute?.id)?.userFields ?? [];
+    return {
+      status,
+      route: currentRoute,
+      stepId: currentStep?.id,
+      data: omit(data, hidden),
+      filled: fields.filter((name) => data[name] !== undefined),
+      unfilled: fields.filter((name) => data[name] === undefined),
+    };
+  }
+
+  #metadata({
+    stoppedReason,
+    isRouteComplete,
+    expired,
+    error,
+    sources,
+    toolCalls,
+    usage,
+  }: AgentResponse): ChatMetadata {
+    const expose = this.#expose;
+    return {
+      stoppedReason,
+      isRouteComplete,
+      expired,
+      ...(error && { error: { type: error.type, ...(expose.errors && { message: error.message }) } }),
+      ...(expose.sources && { sources }),
+      ...(expose.toolCalls && { toolCalls }),
+      ...(expose.usage && { usage }),
+    };
+  }
+}
+
+function question({ stepId, fields, choices, choicesField }: Asking, hidden: string[]): Asking {
+  const offered = choicesField ?? fields[0];
+  return offered && hidden.includes(offered) ? { stepId, fields } : { stepId, fields, choices, choicesField };
+}
+
+/** The model may copy a hidden value into any argument, so they are looked for by value as well as by name. */
+function conceal(args: Values, hidden: string[], data: Values): Values {
+  const secrets = hidden.flatMap((name) => textsIn(data[name]));
+  const mask = createMask(secrets);
+  const visit = (value: unknown): unknown => {
+    if (typeof value === "string") return mask(value);
+    if (typeof value === "number") return secrets.includes(String(value)) ? MASK : value;
+    if (Array.isArray(value)) return value.map(visit);
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, part]) => [key, hidden.includes(key) ? MASK : visit(part)]),
+    );
+  };
+  return visit(args) as Values;
+}

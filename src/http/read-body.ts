@@ -1,0 +1,46 @@
+import { isRecord, type Values } from "../definition/values.js";
+import { badRequest, HttpError } from "./http-error.js";
+
+/** A form on another site cannot send this type, so requiring it also stops forged requests. */
+export function requireJson(request: Request): void {
+  if (/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) return;
+  throw new HttpError(415, "unsupported_media_type", "Send the request with `Content-Type: application/json`.");
+}
+
+/** Stops reading at the limit, whatever length the request declares. */
+export async function readBody(request: Request, maxBytes: number): Promise<Values> {
+  requireJson(request);
+  const tooLarge = () => new HttpError(413, "body_too_large", `The body is over the limit of ${maxBytes} bytes.`);
+  const declared = Number(request.headers.get("content-length"));
+  if (declared > maxBytes) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    // Cancelling would close a Node socket before the refusal is written to it.
+    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+      size += chunk.byteLength;
+      if (size > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch {
+    if (size > 0) throw badRequest("The body broke off before its end.");
+  }
+  if (size > maxBytes) throw tooLarge();
+  if (size === 0) {
+    throw badRequest(
+      "The body is empty, or was already read. Mount the handler before parsers such as express.json().",
+    );
+  }
+  return parse(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).text());
+}
+
+function parse(text: string): Values {
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    throw badRequest("The body is not valid JSON.");
+  }
+  if (!isRecord(body)) throw badRequest("The body must be a JSON object.");
+  return body;
+}

@@ -1,0 +1,82 @@
+import { isRecord, type Values } from "../definition/values.js";
+import type { RespondParams } from "../index.js";
+import { checkChatId } from "./find-session.js";
+import { badRequest } from "./http-error.js";
+
+/** All that a client can say about a turn. The agent checks the values that are passed on to it. */
+export interface TurnRequest extends Pick<RespondParams, "message" | "messageId" | "approval" | "locale" | "timeZone"> {
+  chatId: string;
+  streams: boolean;
+  /** `useChat` will add the reply to its last assistant message. */
+  continues: boolean;
+  /** The client may have given an earlier message new words. */
+  mayBeEdit: boolean;
+  /** The client shows earlier messages of the user's. */
+  isFollowUp: boolean;
+}
+
+type Said = Pick<TurnRequest, "message" | "messageId" | "approval">;
+
+/** Reads what `useChat` sends, the same with only its last `message`, or `{ id, message }`. */
+export function readTurnRequest(body: Values, accept: string): TurnRequest {
+  const given = body.messages ?? (isRecord(body.message) ? [body.message] : undefined);
+  if (given !== undefined && !(Array.isArray(given) && given.every(isRecord))) {
+    throw badRequest("`messages` must be a list of messages.");
+  }
+  const messages: Values[] | undefined = given;
+  const last = messages?.at(-1);
+  const namesLast = last?.id !== undefined && last.id === body.messageId && body.trigger !== "regenerate-message";
+  const continues = namesLast && last.role === "assistant";
+  const fromUser = messages?.filter(({ role }) => role === "user") ?? [];
+  const said = body.approval
+    ? decision(body)
+    : messages
+      ? uiMessage(continues ? undefined : fromUser.at(-1))
+      : plain(body);
+  const id = body.id ?? body.sessionId ?? (messages ? undefined : crypto.randomUUID());
+  const wantsStream = accept.includes("text/event-stream") || (!!messages && !accept.includes("application/json"));
+  return {
+    ...said,
+    chatId: checkChatId(id),
+    locale: optionalString(body, "locale"),
+    timeZone: optionalString(body, "timeZone"),
+    streams: typeof body.stream === "boolean" ? body.stream : wantsStream,
+    continues,
+    mayBeEdit: namesLast && said.message !== undefined,
+    isFollowUp: fromUser.length > 1,
+  };
+}
+
+function optionalString(source: Values, name: string): string | undefined {
+  const value = source[name] ?? undefined;
+  if (value === undefined || typeof value === "string") return value;
+  throw badRequest(`\`${name}\` must be a string.`);
+}
+
+function decision({ approval, message }: Values): Said {
+  if (!isRecord(approval) || typeof approval.id !== "string" || typeof approval.approved !== "boolean") {
+    throw badRequest("`approval` must be `{ id, approved }`, with `approved` true or false.");
+  }
+  if (typeof message === "string") throw badRequest("Send `approval` and `message` in separate requests.");
+  const { id, approved } = approval;
+  // A second click, or a resend after a dropped connection, gets the first answer.
+  return { approval: { id, approved }, messageId: `approval:${id}:${approved}` };
+}
+
+function plain(body: Values): Said {
+  const message = optionalString(body, "message");
+  if (message === undefined && body.start !== true) {
+    throw badRequest("The body needs `messages`, `message`, `approval`, or `start: true` for the bot to speak first.");
+  }
+  return { message, messageId: optionalString(body, "messageId") };
+}
+
+function uiMessage(message: Values | undefined): Said {
+  if (!message) return {};
+  const { parts } = message;
+  if (!Array.isArray(parts) || !parts.every(isRecord)) throw badRequest("The user's message needs a list of `parts`.");
+  if (parts.some(({ type }) => type === "file")) throw badRequest("This chat reads only text. Send it without files.");
+  const texts = parts.flatMap((part) => (part.type === "text" ? (optionalString(part, "text") ?? []) : []));
+  if (texts.length === 0) throw badRequest("The user's message has no text part.");
+  return { message: texts.join("\n"), messageId: optionalString(message, "id") };
+}

@@ -1,0 +1,66 @@
+import type { HistoryItem } from "../index.js";
+import type { ChatParts } from "./chat-types.js";
+import type { LiveTurn } from "./live-turn.js";
+
+const STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "x-vercel-ai-ui-message-stream": "v1",
+  "x-accel-buffering": "no",
+};
+
+const STORED = "stored:";
+
+/** The place in the history of a message that the client got from there. */
+export function storedIndexOf(messageId: string | undefined): number | undefined {
+  return messageId?.startsWith(STORED) ? Number(messageId.slice(STORED.length)) : undefined;
+}
+
+/** A part replaces the message's earlier one of the same id, so a continued message keeps no stale buttons. */
+function dataParts(parts: ChatParts): object[] {
+  return Object.entries(parts).map(([name, data]) => ({ type: `data-${name}`, id: name, data }));
+}
+
+/** The history as `useChat` takes it, with the present state on the last reply. */
+export function uiMessages(history: readonly HistoryItem[], parts: ChatParts): object[] {
+  const lastReply = history.findLastIndex(({ role }) => role === "assistant");
+  return history.map(({ role, content, interrupted }, index) => ({
+    id: STORED + index,
+    role,
+    parts: [{ type: "text", text: content }, ...(index === lastReply ? dataParts(parts) : [])],
+    ...(interrupted && { metadata: { interrupted } }),
+  }));
+}
+
+async function* chunksOf(turn: LiveTurn, continues: boolean): AsyncGenerator<object> {
+  yield { type: "start", ...(!continues && { messageId: turn.id }) };
+  let sent = 0;
+  for (let delta = await turn.textAfter(0); delta; delta = await turn.textAfter(sent)) {
+    if (sent === 0) yield { type: "text-start", id: "text" };
+    sent += delta.length;
+    yield { type: "text-delta", id: "text", delta };
+  }
+  if (sent > 0) yield { type: "text-end", id: "text" };
+  const outcome = await turn.outcome;
+  if (outcome.error) {
+    yield outcome.error.code === "aborted" ? { type: "abort" } : { type: "error", errorText: outcome.error.message };
+    return;
+  }
+  const { id, message, question, progress, approvals, ...metadata } = outcome.reply;
+  yield* dataParts({ question, progress, approvals });
+  const finishReason = metadata.stoppedReason === "llm_error" ? "error" : "stop";
+  yield { type: "finish", finishReason, messageMetadata: metadata };
+}
+
+/** The turn, from its first word, as the AI SDK's UI message stream. A reader who leaves stops only the reading. */
+export function uiMessageStream(turn: LiveTurn, continues = false): Response {
+  const chunks = chunksOf(turn, continues);
+  const encoder = new TextEncoder();
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      controller.enqueue(encoder.encode(`data: ${done ? "[DONE]" : JSON.stringify(value)}\n\n`));
+      if (done) controller.close();
+    },
+  });
+  return new Response(body, { headers: STREAM_HEADERS });
+}

@@ -1,0 +1,1 @@
+export { type TraceOptions, traceAgent } from "./trace-agent.js";
