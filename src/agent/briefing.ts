@@ -117,7 +117,7 @@ function whereLines(turn: Turn): (string | false | undefined)[] {
 }
 
 function backgroundLines(turn: Turn): (string | false | undefined)[] {
-  const calls = runnerOf(turn).transcript.rounds.flatMap((round) => round.calls);
+  const calls = runnerOf(turn).transcript.rounds.flatMap((round) => (round.stepId ? [] : round.calls));
   const approvals = approvalsOf(turn.state).map(({ id: _id, ...call }) => JSON.stringify(call));
   const sources = (turn.sources ?? []).map(({ id, title, text }) => JSON.stringify({ source: title ?? id, text }));
   return [

@@ -49,6 +49,7 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
   const runner = runnerOf(turn);
   let outcome: Consulted = "unanswered";
   const end = await runToolLoop(runner, loop, {
+    system: instructions.system,
     offered: toolsOnOffer(turn, instructions),
     allowed: toolsInScope(turn),
     withhold: (tool) => runtime.effectTools.has(tool) || (isStrong && tool.search === true),

@@ -55,6 +55,7 @@ export interface AgentEventMap extends Record<BatchEventType, BatchEventDetails 
   run_success: { routeId: string; stepId: string; idempotencyKey: string };
   task_start: { routeId: string; stepId: string };
   task_success: { routeId: string; stepId: string };
+  task_error: { routeId: string; stepId: string; error: string };
   /** A hook, condition, `run` or `task` threw. */
   step_error: { error: Omit<BatchError, "details"> };
   retrieval_start: { limit: number };

@@ -7,6 +7,8 @@ import { fieldsLockedBy } from "../dialogue/confirmation.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
 import { type RouteRun, visitOf } from "../dialogue/state.js";
 import { throwIfAborted } from "../errors.js";
+import { reportsFailure, resultText } from "../tools/result-text.js";
+import { ToolExecutionError } from "../tools/tool-errors.js";
 import { storeFromCode } from "./store-values.js";
 import { runnerOf, withToolContext } from "./tool-context.js";
 import type { Turn } from "./turn.js";
@@ -17,6 +19,7 @@ async function callTool(turn: Turn, reference: string | Tool, toolContext: ToolC
   const { tool, spec } = tools.resolve("Step", reference);
   const args = pick(toolContext.data, Object.keys(spec.parameters.properties ?? {}));
   const result = await tools.execute(tool, args, toolContext);
+  if (reportsFailure(result)) throw new ToolExecutionError(tool.id, `failed: ${resultText(result)}`);
   const isField = (name: string) => turn.definition.fields.has(name);
   return isRecord(result) ? pick(result, Object.keys(result).filter(isField)) : {};
 }
