@@ -1,0 +1,55 @@
+export const DAY_MS = 86_400_000;
+
+/** `YYYY-MM-DD`, whether or not there is such a day. */
+export function spellDate(year: number, month: number, day: number): string {
+  return `${String(year).padStart(4, "0")}-${pad(month)}-${pad(day)}`;
+}
+
+export function pad(part: number): string {
+  return String(part).padStart(2, "0");
+}
+
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function isRealDate(date: string): boolean {
+  return !Number.isNaN(Date.parse(date)) && addDays(date, 0) === date;
+}
+
+export function partsOf(date: string): [year: number, month: number, day: number] {
+  return date.split("-").map(Number) as [number, number, number];
+}
+
+/** Monday is 0. */
+export function weekdayOf(date: string): number {
+  return (new Date(date).getUTCDay() + 6) % 7;
+}
+
+const MAX_CLOCKS = 64;
+const clocks = new Map<string, Intl.DateTimeFormat>();
+
+/** What a zone's calendars and clocks show at an instant, as `YYYY-MM-DD HH:MM`. */
+export function wallClock(instant: Date | number, timeZone: string): string {
+  if (clocks.size > MAX_CLOCKS) clocks.clear();
+  const clock =
+    clocks.get(timeZone) ?? new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "short", timeZone });
+  clocks.set(timeZone, clock);
+  return clock.format(instant);
+}
+
+/** The instants at which a zone's clocks show this: none or two on the days that they change. */
+export function instantsOf(date: string, time: string, timeZone: string): string[] {
+  const naive = Date.parse(`${date}T${time}Z`);
+  if (Number.isNaN(naive)) return [];
+  const offsetAt = (instant: number) => Date.parse(`${wallClock(instant, timeZone).replace(" ", "T")}Z`) - instant;
+  return [...new Set([naive - offsetAt(naive - DAY_MS), naive - offsetAt(naive + DAY_MS)])]
+    .filter((instant) => wallClock(instant, timeZone) === `${date} ${time}`)
+    .map((instant) => new Date(instant).toISOString());
+}
+
+/** The first real date that `candidate` gives for 0, 1, 2… steps from today, on the wanted side of today. */
+export function nearest(today: string, looksBack: boolean, candidate: (steps: number) => string): string {
+  const dates = Array.from({ length: 9 }, (_, steps) => candidate(looksBack ? -steps : steps));
+  return dates.find((date) => isRealDate(date) && (looksBack ? date <= today : date >= today)) ?? candidate(0);
+}

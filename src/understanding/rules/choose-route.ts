@@ -1,0 +1,119 @@
+import type { Route } from "../../definition/route.js";
+import { humanize } from "../../definition/text.js";
+import { toList, union } from "../../definition/values.js";
+import { Message } from "./message.js";
+import { RANK, smallNumber } from "./number-words.js";
+import type { RulesInput } from "./rules-input.js";
+import { synonymsOf } from "./slots.js";
+import { isTypo, keywordsOf, stem, stemSet, wordsOf } from "./words.js";
+
+const REQUEST =
+  /\b(?:(?:i|we)(?:'d|d| would| also| first| just| really| still)* (?:want|need|like|wanna|have to|must)|(?:can|could|may|would|will) (?:i|we|you)|help me|let'?s|let me|how (?:do|can) i|(?:switch|go|back) to|please|give me|get me|send me|show me)\b/;
+const REFUSAL =
+  /(?:n't|\bdont|\bnot|\bnever|\bno)(?: (?:want|need|like|trying|to|a|an|the|for))* (\w+(?: (?:a|an|the|my) \w+)?)/g;
+const OPENER = /^(?:(?:actually|first|wait|oh|ok|okay|no|hi|hello|hey|now|and|also|but|instead|sorry)\b[ ,]*)*/;
+const RELATED = [
+  "book reserve reservation",
+  "problem issue complaint complain broken fault trouble",
+  "check status track lookup",
+  "buy purchase",
+  "change modify reschedule amend",
+  "repair fix",
+].map(stemSet);
+const EMPTY = stemSet("ask asks help something wish say mention no not new");
+const TITLE = 3;
+const DESCRIBED = 2;
+const CHOICE = 1.5;
+
+function nameOf(route: Route): string[] {
+  return union(keywordsOf(`${route.title} ${humanize(route.id)}`)).filter((word) => !EMPTY.has(word));
+}
+
+function describedBy({ options }: Route): string[] {
+  const sentences = [options.description, ...toList(options.when)].filter((text) => typeof text === "string");
+  return keywordsOf(sentences.join(" ")).filter((word) => !EMPTY.has(word));
+}
+
+function likeness(word: string, words: readonly string[]): number {
+  if (words.includes(word)) return 1;
+  if (RELATED.some((group) => group.has(word) && words.some((other) => group.has(other)))) return 0.8;
+  return words.some(
+    (other) =>
+      isTypo(word, other) &&
+      (word.length > 5 || (word.length === other.length && [...word].sort().join() === [...other].sort().join())),
+  )
+    ? 0.8
+    : 0;
+}
+
+function wantedWords(plain: string): string[] {
+  return union(keywordsOf(plain.replace(REFUSAL, (all, what) => (/^(?:work|arriv|com)/.test(what) ? all : " "))));
+}
+
+/** Whether the words ask for the route outright, as opposed to touching on its subject. */
+export function asksForRoute(text: string, route: Route): boolean {
+  const name = nameOf(route);
+  const title = keywordsOf(route.title);
+  const known = [...name, ...describedBy(route)];
+  return new Message(text).plain.split(/[.,;!?\n]| and | but /).some((sentence) => {
+    const clause = sentence.trim().replace(OPENER, "");
+    const request = REQUEST.exec(clause);
+    const words = wantedWords(request && request[0] !== "please" ? clause.slice(request.index) : clause);
+    const isOpening = (word: string | undefined) => word !== undefined && likeness(word, name) > 0;
+    if (request)
+      return (
+        words.slice(0, 2).some(isOpening) || (words.length > 0 && words.every((word) => likeness(word, known) > 0))
+      );
+    const isNamedInFull = title.every((word) => likeness(word, words) > 0);
+    const isOnlyName = words.length > 0 && words.every((word) => likeness(word, name) > 0);
+    return isOpening(stem(wordsOf(clause)[0] ?? "")) && (isOnlyName || (isNamedInFull && title.length > 1));
+  });
+}
+
+/** How much of a message is in the route's own words. */
+export function coverage(words: readonly string[], route: Route): number {
+  const known = [...nameOf(route), ...describedBy(route)];
+  return words.filter((word) => likeness(word, known) > 0).length / Math.max(words.length, 1);
+}
+
+function scoreOf(plain: string, route: Route, input: RulesInput): number {
+  const spaced = ` ${wordsOf(plain).map(stem).join(" ")} `;
+  const says = (phrase: string) =>
+    keywordsOf(phrase).length > 0 && spaced.includes(` ${wordsOf(phrase).map(stem).join(" ")} `);
+  const terms = [...(input.definition.options.terms ?? []), ...(route.options.terms ?? [])];
+  const implied = terms.flatMap(({ name }) =>
+    synonymsOf(name, input, route).some(says) ? synonymsOf(name, input, route) : [],
+  );
+  const words = union(wantedWords(plain), implied.flatMap(keywordsOf));
+  const name = nameOf(route);
+  const described = [...describedBy(route), ...(route.options.terms ?? []).flatMap((term) => keywordsOf(term.name))];
+  const own = union(name, described).map((word) => likeness(word, words) * (name.includes(word) ? TITLE : DESCRIBED));
+  const choices = route.userFields.filter((field) =>
+    input.definition.fields
+      .listedChoices(field)
+      ?.some((choice) => typeof choice === "string" && choice.length > 2 && says(choice)),
+  );
+  // A title's verb tells "book a room" from "check a booking", which share a stem.
+  const [verb = ""] = wordsOf(route.title);
+  const hasVerb = keywordsOf(verb).length > 0 && wordsOf(plain).includes(verb);
+  const sum = own.reduce((total, one) => total + one, choices.length * CHOICE);
+  return sum > 0 && hasVerb ? sum + 1 : sum;
+}
+
+/** The routes that a message fits best: none, one, or several that fit about equally. */
+export function bestRoutes(plain: string, routes: readonly Route[], input: RulesInput): Route[] {
+  const scored = routes.map((route) => ({ route, score: scoreOf(plain, route, input) }));
+  const best = Math.max(0, ...scored.map(({ score }) => score));
+  return scored.filter(({ score }) => score >= CHOICE && score > best - 1).map(({ route }) => route);
+}
+
+const POSITION = new RegExp(`^(?:the |option |number )?(${RANK}|\\d|last|latter|former)(?: one| option)?(?: please)?$`);
+
+/** The route that a reply to "Which would you like?" picks. */
+export function pickOfferedRoute(plain: string, input: RulesInput): Route | undefined {
+  const offered = (input.dialogue.offeredRoutes ?? []).flatMap((id) => input.definition.routes.get(id) ?? []);
+  const said = POSITION.exec(wordsOf(plain).join(" "))?.[1];
+  if (said) return offered[(said === "former" ? 1 : smallNumber(said) || offered.length) - 1];
+  const [only, other] = bestRoutes(plain, offered, input);
+  return other ? undefined : only;
+}

@@ -1,0 +1,179 @@
+import { union } from "../../definition/values.js";
+import { addDays, isRealDate, nearest, partsOf, spellDate, weekdayOf } from "./calendar.js";
+import { type Message, spanOf } from "./message.js";
+import { RANK, smallNumber } from "./number-words.js";
+import type { Mention } from "./slots.js";
+import { FILLER, languageOf, wordsOf } from "./words.js";
+
+export interface DateContext {
+  today: string;
+  locale?: string;
+  /** A date with no year or week is the last such day, not the next. */
+  looksBack: boolean;
+  /** As for a date of birth, which no year can be guessed for. */
+  needsYear: boolean;
+  isExpected: boolean;
+}
+
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+const MONTH =
+  "jan(?:uary)?|feb(?:r?uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?";
+const WEEKDAYS = "mon tue wed thu fri sat sun".split(" ");
+const WEEKDAY =
+  "mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday|ensday|nsday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?";
+const DAY = String.raw`${RANK}|\d\d?(?![:.]\d\d\b(?!\d)| ?[ap]\.?m\b)`;
+const YEAR = String.raw`(?:(?:,? (?:of )?|[,/-])(?<year>(?:19|20)\d\d)|(?:-| ')(?<short>\d\d)|,? (?:of )?(?<which>next|this|last) year)?`;
+const ON = String.raw`(?:(?:(?:this|next) )?(?<weekday>${WEEKDAY})\.?,? )?`;
+
+const ISO = /(?<![\w/.-])(\d{4})([-/.])(\d\d?)\2(\d\d?)(?![\w/]|[.-]\d)/g;
+const NUMERIC = /(?<![\w/.-])(\d\d?)(?:([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)|\/(\d\d?))(?![\w/]|[.-]\d)/g;
+const DAY_FIRST = new RegExp(
+  String.raw`\b${ON}(?:the )?(?<day>${DAY})\.?(?: day)?(?: of | in |[ /-]?)(?<month>${MONTH})\b(?! (?:the )?(?:${RANK})\b)${YEAR}\b`,
+  "g",
+);
+const MONTH_FIRST = new RegExp(String.raw`\b${ON}(?<month>${MONTH})\.?[ /-]?(?:the )?(?<day>${DAY})${YEAR}\b`, "g");
+const DAY_OF_MONTH = new RegExp(
+  String.raw`\b${ON}(?:(?<lead>this|next|last) month,? (?:on )?)?(?<the>the )?(?<day>${RANK}|\d\d?(?= of \w+ month))(?:,? (?:day )?(?:of |in )?(?:the )?(?<which>this|next|last|current|same|the) month)?\b`,
+  "g",
+);
+const DAY_OF_WEEK = new RegExp(
+  String.raw`\b(?:(?<later>a week (?:on|from) )|(?<lead>this|next|last) week,? (?:on )?|(?<which>this coming|this past|this|next|last|coming|upcoming) )?(?<weekday>${WEEKDAY})(?:,? (?:of )?(?<week>this|next|last) week|(?<after> after next))?\b`,
+  "g",
+);
+const TOMORROW = "tomm?orr?ow|tmrw?|tmw";
+const NEAR_DAY = new RegExp(
+  String.raw`\b(?<!\b(?:from|after|before) (?=today|${TOMORROW})(?<=(?:days?|weeks?|months?) \w+ ))(?:(?<two>(?:the )?day (?:after|before) )?(?:(?<next>${TOMORROW})|(?<last>yesterday|last night))|today|tonight|this (?:morning|afternoon|evening))\b`,
+  "g",
+);
+const STEPS: Record<string, number> = { next: 1, last: -1 };
+
+const date = (readings: string[]) => ({ kind: "date" as const, readings });
+
+/** Keeps the readings that fall on the weekday that was said with them. */
+function onWeekday(readings: string[], weekday: string | undefined) {
+  return date(readings.filter((one) => !weekday || weekdayOf(one) === WEEKDAYS.indexOf(weekday.slice(0, 3))));
+}
+
+function fullYear(digits: string, { today, looksBack }: DateContext): number {
+  if (digits.length === 4) return Number(digits);
+  const year = 2000 + Number(digits);
+  return year > partsOf(today)[0] + (looksBack ? 0 : 20) ? year - 100 : year;
+}
+
+function inYear(month: number, day: number, year: number | undefined, context: DateContext): string[] {
+  if (year !== undefined) return [spellDate(year, month, day)];
+  const [now] = partsOf(context.today);
+  return context.needsYear ? [] : [nearest(context.today, context.looksBack, (n) => spellDate(now + n, month, day))];
+}
+
+/** Nothing for a locale that does not say: none, a bare "en", or one that writes the year first. */
+function isDayFirst(locale: string | undefined): boolean | undefined {
+  if (!locale || (languageOf(locale) === "en" && !new Intl.Locale(locale).region)) return undefined;
+  const [first] = new Intl.DateTimeFormat(locale).formatToParts(0).filter(({ type }) => type !== "literal");
+  return first?.type === "year" ? undefined : first?.type === "day";
+}
+
+/** Dates in digits, which mean the same in every language. */
+export function findNumericDates(message: Message, context: DateContext): Mention[] {
+  const exact = message.takeAll(ISO, ([, year, , month, day]) =>
+    date([spellDate(Number(year), Number(month), Number(day))]),
+  );
+  const local = message.takeAll(NUMERIC, (match) => {
+    const [, first, , middle, year, last] = match;
+    if (last && !context.isExpected && !/\b(?:on|from|until|to) $/.test(message.before(spanOf(match))))
+      return undefined;
+    const [a, b] = [Number(first), Number(middle ?? last)];
+    const full = year === undefined ? undefined : fullYear(year, context);
+    const both = [...inYear(b, a, full, context), ...inYear(a, b, full, context)];
+    const real = union(both.filter(isRealDate));
+    if (real.length < 2) return date(real.length > 0 ? real : both.slice(0, 1));
+    const dayFirst = isDayFirst(context.locale);
+    return date(dayFirst === undefined ? real : real.slice(dayFirst ? 0 : 1, dayFirst ? 1 : 2));
+  });
+  return [...exact, ...local];
+}
+
+function findNamedMonths(message: Message, context: DateContext): Mention[] {
+  const read = (match: RegExpExecArray) => {
+    const { day = "", month = "", year, short, which, weekday } = match.groups ?? {};
+    // "3 may be enough"
+    if (month === "may" && /^ (?:be|not|have|work|do|come|need|want)\b/.test(message.after(spanOf(match))))
+      return undefined;
+    const digits = year ?? short;
+    const relative = which ? partsOf(context.today)[0] + (STEPS[which] ?? 0) : undefined;
+    const full = digits ? fullYear(digits, context) : relative;
+    return onWeekday(inYear(MONTHS.indexOf(month.slice(0, 3)) + 1, smallNumber(day), full, context), weekday);
+  };
+  return [...message.takeAll(DAY_FIRST, read), ...message.takeAll(MONTH_FIRST, read)];
+}
+
+/** "The 13th". In "March 3rd to the 5th" and "the 3rd to the 5th of May" it shares the other date's month. */
+function findDaysOfMonth(message: Message, context: DateContext, named: Mention[]): Mention[] {
+  const isRange = (from: number, to: number) =>
+    from <= to && /^ ?(?:-|to|until|till|through|and|or) ?$/.test(message.plain.slice(from, to));
+  const read = (match: RegExpExecArray) => {
+    const { day = "", the, lead, which = lead, weekday } = match.groups ?? {};
+    const span = spanOf(match);
+    const [next] = wordsOf(message.after(span).split("■")[0] ?? "");
+    const isFollowed =
+      next &&
+      (/^(?:one|of)$/.test(next) ||
+        !(
+          FILLER.has(next) ||
+          /^(?:works?|until|till|through|sounds|suits|not|but|leaving|returning|check\w*)$/.test(next)
+        ));
+    const isCued = /\b(?:on|from|until|till|by|for|to) $/.test(message.before(span));
+    const isLikely = /^\d/.test(day) ? the || isCued || context.isExpected : the && (isCued || context.isExpected);
+    if (!which && !weekday && (isFollowed || !isLikely)) return undefined;
+    if (context.needsYear) return date([]);
+    const later = named.find(({ start }) => isRange(span.end, start));
+    const earlier = named.findLast(({ end }) => end <= span.start);
+    const anchor = String((which ? undefined : (later ?? earlier)?.readings[0]) ?? context.today);
+    const [year, month] = partsOf(anchor);
+    const inMonth = (steps: number) => {
+      const months = year * 12 + month - 1 + steps;
+      return spellDate(Math.floor(months / 12), (months % 12) + 1, smallNumber(day));
+    };
+    const looksBack = later ? true : !earlier && context.looksBack;
+    return onWeekday([which ? inMonth(STEPS[which] ?? 0) : nearest(anchor, looksBack, inMonth)], weekday);
+  };
+  const bare = /\b\d\d?(?= ?(?:-|to|until) ?■)|(?<=■ ?(?:-|to|until) ?)\d\d?\b(?![:.]\d| ?[ap]m)/g;
+  const ends = message.takeAll(bare, (match) => {
+    const span = spanOf(match);
+    const other = named.find(({ start, end }) => isRange(span.end, start) || isRange(end, span.start));
+    if (!other?.readings[0]) return undefined;
+    const day = `${String(other.readings[0]).slice(0, 8)}${match[0].padStart(2, "0")}`;
+    return date(day < String(other.readings[0]) === span.start < other.start ? [day] : []);
+  });
+  return [...ends, ...message.takeAll(DAY_OF_MONTH, read)];
+}
+
+function findWeekdays(message: Message, { today, looksBack, isExpected }: DateContext): Mention[] {
+  return message.takeAll(DAY_OF_WEEK, (match) => {
+    const { weekday = "", later, lead, week = lead, which, after } = match.groups ?? {};
+    const span = spanOf(match);
+    const isCued = which || week || /\bon $/.test(message.before(span)) || (isExpected && message.isAll(span));
+    if (/^(?:sat|sun|wed|mon)$/.test(weekday) && !isCued) return undefined;
+    if (/\b(?:every|each|following|first|second|third|fourth) $/.test(message.before(span))) return date([]);
+    const inWeek = WEEKDAYS.indexOf(weekday.slice(0, 3)) - weekdayOf(today);
+    const ahead = (inWeek + 7) % 7;
+    const days = (...offsets: number[]) => date(offsets.map((offset) => addDays(today, offset)));
+    if (later) return days(ahead + 7);
+    if (after) return days(inWeek + 14);
+    if (week || which === "next") return days(inWeek + 7 * (STEPS[week ?? "next"] ?? 0));
+    if (which === "last" || which === "this past") return days(ahead - 7);
+    if (which?.endsWith("coming")) return days(ahead || 7);
+    if (ahead === 0) return which ? days(0) : days(0, looksBack ? -7 : 7);
+    return days(looksBack ? ahead - 7 : ahead);
+  });
+}
+
+/** The English ways to name a day, where the rules must decide what a parser would guess. */
+export function findEnglishDates(message: Message, context: DateContext): Mention[] {
+  const named = findNamedMonths(message, context);
+  const near = message.takeAll(NEAR_DAY, ({ groups: { two, next, last } = {} }) => {
+    const step = next ? 1 : last ? -1 : 0;
+    return date([addDays(context.today, step + (two ? (two.includes("after") ? 1 : -1) : 0))]);
+  });
+  return [...named, ...near, ...findDaysOfMonth(message, context, named), ...findWeekdays(message, context)];
+}

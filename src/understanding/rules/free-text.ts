@@ -1,0 +1,92 @@
+import type { Edit } from "../../dialogue/understanding.js";
+import { type Message, type Span, spanOf } from "./message.js";
+import type { Slot } from "./slots.js";
+import { FILLER, stemSet, wordsOf } from "./words.js";
+
+const PROSE = stemSet(`description details reason comment note message feedback complaint problem issue request summary
+  question query text explanation review story symptom instructions remarks body subject topic bio`);
+const BRIEF = stemSet(
+  "name city town country state company employer destination origin location nickname surname street",
+);
+const OPENER = /^(?:(?:hi|hello|hey|sure|yes|yeah|ok|okay|well|oh|um|actually|sorry|no)[,.!] ?)*/;
+const INTRODUCTION =
+  /^(?:i'?m|i am|this is|(?:you can |just |please )?call me|(?:put it )?under|the name'?s) (?:called )?/;
+const PLACE =
+  /^(?:(?:i'?m|i am|we'?re|we are|i|we|it'?s|it is) (?:(?:live|work|based|going|flying|travell?ing|leaving|staying) )?(?:in|at|to|from|for)|in|from|to) /;
+const CLOSER = /(?:[ ,]+(?:please|thanks|thank you|instead))*[\s,;!]*$/;
+const NO_ANSWER =
+  /^(?:i )?(?:(?:don'?t|do not) (?:know|remember|understand)|dunno|idk|(?:i'?m |am )?not sure|no idea|h+m+|u+[hm]+|huh|what|help|wait|hold on|one (?:moment|sec|second))\W*$/;
+const MAX_BRIEF_WORDS = 6;
+
+/** Whether the slot takes a whole message as it is, where others take a few words from it. */
+export function isProse({ keywords, hint, schema }: Slot): boolean {
+  if (keywords.some((word) => BRIEF.has(word))) return false;
+  return (
+    keywords.some((word) => PROSE.has(word)) ||
+    (schema.maxLength ?? 0) > 200 ||
+    /\b(?:describe|happened|wrong|why|tell (?:me|us))\b/.test(hint)
+  );
+}
+
+export function isNoAnswer(plain: string): boolean {
+  return NO_ANSWER.test(plain) || !/[\p{L}\p{N}]/u.test(plain);
+}
+
+/** The pattern for what a slot is called: its names, and its last word if no other slot has that. */
+function namePattern(slot: Slot, slots: Slot[]): string {
+  const names = slot.names.map(wordsOf).filter((words) => words.length > 0);
+  const others = slots.filter((other) => other !== slot).flatMap((other) => other.names.flatMap(wordsOf));
+  const heads = names.flatMap((words) => words.slice(-1)).filter((word) => !others.includes(word));
+  return [...names.map((words) => words.join("[ -]?")), ...heads].join("|").replaceAll("+", "\\+");
+}
+
+function trimmed(message: Message, { start, end }: Span): string {
+  const plain = message.plain.slice(start, end);
+  const text = message.typed({ start, end: start + plain.replace(CLOSER, "").length }).trim();
+  // A full stop ends the sentence, unless it ends "Jr." or "S.A.".
+  const bare = /(?:\b(?:jr|sr|inc|ltd|co|st)|\.\p{L})\.$/iu.test(text) ? text : text.replace(/\.+$/, "");
+  return bare.replace(/^["“](.*)["”]$/, "$1");
+}
+
+/** Text that comes with its slot's name: "my name is Ada", "city: Porto", "change the name to Ada". */
+export function readLabelledText(message: Message, slots: Slot[]): Edit[] {
+  const labels = slots
+    .map((slot) => namePattern(slot, slots))
+    .filter(Boolean)
+    .join("|");
+  const stop = String.raw`(?=[,;!?\n]|(?<!\b(?:mr|mrs|ms|dr|st|\w))\.(?: |$)| (?:and|but) (?:i|i'?m|i'?d|my|we|the|it|${labels})\b|$)`;
+  return slots.flatMap((slot) => {
+    const name = namePattern(slot, slots);
+    if (slot.kind !== "text" || slot.isList || !name) return [];
+    const own = String.raw`(?:^|(?<=[,.;!\n] ?|\b(?:and|but|actually|hi|hello|no|sorry|oh) ))(?:(?:my|the|our) )?`;
+    const says = `${own}(?:${name})(?: is|'s| should be| ?[:=]) ?`;
+    const changes = String.raw`\b(?:change|set|update|correct|switch) (?:(?:my|the|our) )?(?:${name}) to `;
+    const lead = isProse(slot) && slot.isAsked ? changes : `${says}|${changes}`;
+    const pattern = new RegExp(`(?:${lead})(?<value>[^■]+?)${isProse(slot) ? "$" : stop}`, "g");
+    const found = message.takeAll(pattern, (match) => {
+      const said = match.groups?.value ?? "";
+      if (/^ ?(?:not|wrong|incorrect|misspel\w+|fine|correct|right|ok)\b/.test(said)) return undefined;
+      const { end } = spanOf(match);
+      return { value: trimmed(message, { start: end - said.length, end }) };
+    });
+    return found.slice(-1).map(({ value }) => ({ op: "set" as const, field: slot.path, value }));
+  });
+}
+
+/** The answer to a question for a few words of text, without the sentence around it. */
+export function briefAnswer(message: Message, span: Span, slot: Slot): string | undefined {
+  let { start } = span;
+  const strip = (pattern: RegExp) => {
+    start += pattern.exec(message.plain.slice(start, span.end))?.[0].length ?? 0;
+  };
+  const isName = slot.names.some((name) => /name\b/i.test(name));
+  const isBrief = isName || slot.keywords.some((word) => BRIEF.has(word));
+  strip(OPENER);
+  if (isBrief) strip(isName ? INTRODUCTION : PLACE);
+  strip(isName ? /^(?:it'?s|it is|my name(?: is|'s)) / : /^(?:it'?s|it is) /);
+  const value = trimmed(message, { start, end: span.end });
+  const words = wordsOf(value);
+  const isSentence = /^(?:i|im|id|ive|we|not)$/.test(words[0] ?? "") && words.length > 1;
+  if (words.length === 0 || (isBrief && (isSentence || (isName && words.length > MAX_BRIEF_WORDS)))) return undefined;
+  return words.length > 2 && words.every((word) => FILLER.has(word)) ? undefined : value;
+}

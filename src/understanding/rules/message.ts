@@ -1,0 +1,90 @@
+import { fold } from "../../definition/text.js";
+
+/** The rules search this many characters for values. A longer message can only be a free-text answer. */
+export const MAX_SEARCHED = 1000;
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Token extends Span {
+  word: string;
+}
+
+export const TAKEN = "■";
+
+const BREAK = /[,;!?()\n]|\.(?!\d)|\s-\s|\b(?:but|though|however|because)\b/g;
+const TOKEN = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:'\p{L}+)*[+#]*/gu;
+const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50];
+
+function plainCharacter(character: string): string {
+  const code = character.charCodeAt(0);
+  const zero = ZEROS.find((first) => code >= first && code < first + 10);
+  if (zero) return String(code - zero);
+  if (/[‐-―−]/.test(character)) return "-";
+  const folded = fold(character);
+  return folded.length === character.length ? folded : character;
+}
+
+export function tokensOf(plain: string): Token[] {
+  return [...plain.matchAll(TOKEN)].map((match) => ({ word: match[0].replaceAll("'", ""), ...spanOf(match) }));
+}
+
+export function spanOf(match: RegExpExecArray): Span {
+  return { start: match.index, end: match.index + match[0].length };
+}
+
+/** A message being read. Its three forms have the same length, so a span means the same in each. */
+export class Message {
+  /** As typed, with even spacing. */
+  readonly text: string;
+  /** Without case, accents and curly quotes. */
+  readonly plain: string;
+  /** `plain`, with what has been read blotted out so that nothing is read twice. */
+  rest: string;
+
+  constructor(typed: string) {
+    this.text = typed
+      .slice(0, MAX_SEARCHED)
+      .replaceAll("´", "'")
+      .normalize("NFKC")
+      .replace(/[\u200b\ufeff]/g, "")
+      .replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : " "))
+      .trim();
+    this.plain = this.text.replace(/[^ -_a-~\n]/gu, plainCharacter).toLowerCase();
+    this.rest = this.plain;
+  }
+
+  take<Taken extends Span>(span: Taken): Taken {
+    this.rest = this.rest.slice(0, span.start) + TAKEN.repeat(span.end - span.start) + this.rest.slice(span.end);
+    return span;
+  }
+
+  /** Takes each match in the unread text that `read` makes something of. */
+  takeAll<Found>(pattern: RegExp, read: (match: RegExpExecArray) => Found | undefined): (Found & Span)[] {
+    return [...this.rest.matchAll(pattern)].flatMap((match) => {
+      const found = read(match);
+      return found ? [this.take({ ...spanOf(match), ...found })] : [];
+    });
+  }
+
+  typed({ start, end }: Span): string {
+    return this.text.slice(start, end);
+  }
+
+  /** The unread text from the start of the span's clause up to it. */
+  before({ start }: Span): string {
+    return this.rest.slice(0, start).split(BREAK).at(-1) ?? "";
+  }
+
+  /** The unread text from the span to the end of its clause. */
+  after({ end }: Span): string {
+    return this.rest.slice(end).split(BREAK, 1)[0] ?? "";
+  }
+
+  /** Whether the span is all there is, apart from punctuation. */
+  isAll({ start, end }: Span): boolean {
+    return !/[\p{L}\p{N}]/u.test(this.plain.slice(0, start) + this.plain.slice(end));
+  }
+}

@@ -1,0 +1,92 @@
+import type { Route } from "../../definition/route.js";
+import { briefAnswer, isNoAnswer, isProse, readLabelledText } from "./free-text.js";
+import { editsList, findFreeItems, listEdits } from "./list-edits.js";
+import { Message, type Span, spanOf } from "./message.js";
+import { pickOffered } from "./pick-offered.js";
+import { isCorrection, leftOver, merge, readValues, setTo, type Values } from "./read-values.js";
+import type { RulesInput } from "./rules-input.js";
+import type { Slot } from "./slots.js";
+import { keywordsOf } from "./words.js";
+
+const CLAUSE = /(?:(?![,;\n] ?| and )(?:\d,\d|[\s\S]))+/g;
+const CHANGE_WORDS = keywordsOf(
+  "change switch update correction meant mean sorry oops wait move no not but second thought",
+);
+
+export function hasValues({ edits, doubt }: Values): boolean {
+  return edits.length > 0 || doubt !== undefined;
+}
+
+/** The message read as values for other slots than the asked text, if that accounts for all of it. */
+async function asOtherValues(
+  text: string,
+  slots: Slot[],
+  input: RulesInput,
+  route: Route,
+): Promise<Values | undefined> {
+  const message = new Message(text);
+  const labelled = readLabelledText(message, slots);
+  const values = merge({ edits: labelled }, await readValues(message, slots, input, route));
+  const unread = leftOver(message, slots).filter((word) => !CHANGE_WORDS.includes(word));
+  const isStored = (field: string) => slots.some(({ path, current }) => path === field && current !== undefined);
+  const overwrites = values.edits.some(({ field }) => isStored(field)) && labelled.length === 0;
+  return hasValues(values) && unread.length === 0 && (!overwrites || isCorrection(message, input)) ? values : undefined;
+}
+
+/** Anything may be free text, so only clauses that are wholly about other slots are taken out of it. */
+async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, route: Route): Promise<Values> {
+  const message = new Message(input.text);
+  const [slot] = asked as [Slot];
+  if (isNoAnswer(message.plain)) return { edits: [] };
+  const isOnlyText = slots.every(({ isAsked, kind }) => !isAsked || kind === "text");
+  if (isProse(slot) && isOnlyText && asked.length === 1) {
+    const changed = isCorrection(message, input) && (await asOtherValues(input.text, slots, input, route));
+    return changed || { edits: [setTo(slot, input.text.trim())] };
+  }
+  const found: Values[] = [{ edits: readLabelledText(message, slots) }];
+  const unread: Span[] = [];
+  for (const match of message.rest.replaceAll("■", ",").replace(/ and /g, ",,,,,").matchAll(CLAUSE)) {
+    const span = spanOf(match);
+    span.start += match[0].length - match[0].trimStart().length;
+    const lead = isCorrection(message, input) ? "actually " : "";
+    const values = await asOtherValues(lead + message.typed(span), slots, input, route);
+    if (values) found.push(values);
+    else if (
+      !/^(?:hi|hello|hey|sure|yes|no|ok|okay|and|please|thanks|thank you|actually|sorry)?\W*$/.test(match[0].trim())
+    )
+      unread.push(span);
+    if (values) message.take(span);
+  }
+  const given = merge(...found);
+  const open = asked.filter(({ path }) => !given.edits.some(({ field }) => field === path));
+  const [first, last] = [unread[0], unread.at(-1)];
+  if (!first || !last || open.length === 0) return given;
+  const whole = { start: first.start, end: last.end };
+  const isOnePiece = !message.rest.slice(whole.start, whole.end).includes("■");
+  const spans = open.length > 1 && unread.length > 1 ? unread : isOnePiece ? [whole] : [];
+  if (spans.length > open.length) return given;
+  const edits = spans.flatMap((span, index) => {
+    const target = open[index] as Slot;
+    const value = isProse(target) ? message.typed(span) : briefAnswer(message, span, target);
+    return value === undefined ? [] : [setTo(target, value)];
+  });
+  return merge(given, { edits });
+}
+
+/** All the values that a message gives for a route. */
+export async function readAnswer(input: RulesInput, route: Route, slots: Slot[]): Promise<Values> {
+  const message = new Message(input.text);
+  for (const slot of slots) {
+    const picked = pickOffered(message, slot, input);
+    if (picked !== undefined) return { edits: [setTo(slot, picked)] };
+  }
+  const texts = slots.filter(({ kind }) => kind === "text");
+  const [edited, other] = texts.filter((slot) => slot.isList && editsList(message, slot));
+  const asked = texts.filter(({ isAsked, isList }) => isAsked && !isList);
+  if (asked.length > 0 && !(edited && !isProse(asked[0] as Slot))) return readAroundText(asked, slots, input, route);
+
+  const values = merge({ edits: readLabelledText(message, slots) }, await readValues(message, slots, input, route));
+  const list = texts.find(({ isAsked, isList }) => isAsked && isList) ?? (other ? undefined : edited);
+  if (!list || isNoAnswer(message.plain) || (hasValues(values) && isCorrection(message, input))) return values;
+  return merge(values, { edits: listEdits(message, list, findFreeItems(message, list)) });
+}

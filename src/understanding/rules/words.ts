@@ -1,0 +1,56 @@
+import { distance } from "fastest-levenshtein";
+import { fold } from "../../definition/text.js";
+import { tokensOf } from "./message.js";
+
+export function wordSet(list: string): Set<string> {
+  return new Set(list.trim().split(/\s+/));
+}
+
+/** Words that say nothing about a subject, without their apostrophes. */
+export const FILLER = wordSet(`
+  a an the this that these those it its thats there theres here i im id ill ive me my mine we were wed well weve us our
+  you your youre they them their he she his her is are was be been being am do does did have has had will would can
+  could should shall may might must to of for in on at by with from as about around into and or so then also too just
+  only some any please pls plz thanks thank thx like want wants wanted wanna need needs needed get got give take make
+  go going let lets prefer think guess maybe actually rather instead ok okay oh um uh hmm hi hello hey yes yeah yep sure
+  fine good great perfect really very now what whats which who when where how why if user users customer someone one`);
+
+/** A light English stemmer: enough to bring "booking", "booked" and "books" together. */
+export function stem(word: string): string {
+  if (word.length < 4) return word;
+  const singular = word.replace(/ies$/, "y").replace(/([^su])s$/, "$1");
+  const root = singular.replace(/^(.{3,}?)(?:ation|ing|ed)$/, "$1");
+  return (root.length > 3 ? root.replace(/e$/, "") : root).replace(/(..)([^aeiou\d])\2$/, "$1$2");
+}
+
+export function wordsOf(text: string): string[] {
+  return tokensOf(fold(text)).map(({ word }) => word);
+}
+
+/** The stems of the words that carry meaning. */
+export function keywordsOf(text: string): string[] {
+  return wordsOf(text)
+    .filter((word) => !FILLER.has(word))
+    .map(stem);
+}
+
+export function stemSet(list: string): Set<string> {
+  return new Set([...wordSet(list)].map(stem));
+}
+
+function isSwap(a: string, b: string): boolean {
+  const at = [...a].findIndex((letter, index) => letter !== b[index]);
+  return at >= 0 && a.slice(0, at) + a.charAt(at + 1) + a.charAt(at) + a.slice(at + 2) === b;
+}
+
+/** Whether `typed` is a slip for `meant`. Short words, first letters and digits must be right. */
+export function isTypo(typed: string, meant: string): boolean {
+  const length = Math.min(typed.length, meant.length);
+  if (length < 4 || typed[0] !== meant[0] || Math.abs(typed.length - meant.length) > 2) return false;
+  if (/\d/.test(typed + meant)) return false;
+  return isSwap(typed, meant) || (meant.length >= 5 && distance(typed, meant) <= (length >= 9 ? 2 : 1));
+}
+
+export function languageOf(locale: string | undefined): string {
+  return locale?.toLowerCase().split("-")[0] ?? "en";
+}
