@@ -1,4 +1,4 @@
-import { truncate } from "../definition/text.js";
+import { cleanText } from "../definition/text.js";
 import { messageOf, throwIfAborted } from "../errors.js";
 import type { Passage } from "../retrieval/retriever.js";
 import { isQuestion } from "../understanding/rules/index.js";
@@ -24,9 +24,9 @@ function fit(passages: readonly Passage[], tokens: number): Passage[] {
   return passages.flatMap((passage, index) => {
     const size = Buffer.byteLength(passage.text);
     if (size > room && index > 0) return [];
-    const text = truncate(passage.text, Math.floor((passage.text.length * room) / Math.max(size, 1)));
-    room -= Math.min(size, room);
-    return { ...passage, text };
+    const { read, written } = new TextEncoder().encodeInto(passage.text, new Uint8Array(Math.min(size, room)));
+    room -= written;
+    return { ...passage, text: cleanText(passage.text.slice(0, read)) };
   });
 }
 

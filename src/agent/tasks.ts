@@ -4,9 +4,11 @@ import { render } from "../definition/template.js";
 import { pick } from "../definition/values.js";
 import { collect, fieldOf } from "../dialogue/collect.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
-import { type RouteRun, visitOf } from "../dialogue/state.js";
-import { throwIfAborted, WayformError } from "../errors.js";
+import { type RouteRun, type Visit, visitOf } from "../dialogue/state.js";
+import { messageOf, throwIfAborted, WayformError } from "../errors.js";
+import type { ModelMessage } from "../providers/provider.js";
 import { ProviderError } from "../providers/provider-error.js";
+import type { WriteLedger } from "../tools/loop-types.js";
 import { runToolLoop, startLoop } from "../tools/tool-loop.js";
 import { AnswerParser } from "../understanding/answer-parser.js";
 import { taskSchema } from "../understanding/answer-schema.js";
@@ -23,6 +25,16 @@ const INSTRUCTIONS = [
   'When you are done, answer with one JSON object: {"values":[{"field","value"}]}, with an entry for each field below that you found. Give an object part by part, as "field.part", and each object in a list as a string of JSON. Never guess.',
 ].join("\n");
 
+/** A failed task is tried again in a later turn, so its writes are noted with its visit until it succeeds. */
+type TaskVisit = Visit & { writes?: WriteLedger };
+
+/** Whether the task's text or function names the field as a whole word. A lone letter counts only as `data.a`. */
+function mentions(step: Step, field: string): boolean {
+  const name = field.replace(/[^\p{L}\p{N}_]/gu, ".");
+  const before = field.length > 1 ? "(?<![\\p{L}\\p{N}_])" : "\\.";
+  return new RegExp(`${before}${name}(?![\\p{L}\\p{N}_])`, "u").test(String(step.task));
+}
+
 /** This task and those straight after it that are sure to be reached and need nothing from it. */
 function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step): Step[] {
   const group = [first];
@@ -31,7 +43,7 @@ function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step):
     const [next, ...others] = last.getTransitions();
     if (!next?.task || others.length > 0 || last.targets.length > 1 || route.graph.loopBody(last, next.id)) break;
     const produced = group.flatMap((step) => step.collect);
-    const reads = (field: string) => next.requires.includes(field) || String(next.task).includes(field);
+    const reads = (field: string) => next.requires.includes(field) || mentions(next, field);
     const isPlain = [next.when, next.skipIf, next.prepare, last.finalize].every((option) => option === undefined);
     const isReady = next.requires.every((field) => turn.definition.fields.isComplete(field, turn.data[field]));
     if (!isPlain || last.wait || !isReady || produced.some(reads)) break;
@@ -41,7 +53,7 @@ function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step):
   return group;
 }
 
-async function carryOut(turn: Turn, step: Step): Promise<Map<string, unknown>> {
+async function carryOut(turn: Turn, step: Step, visit: TaskVisit): Promise<Map<string, unknown>> {
   const { definition, runtime } = turn;
   const role = roleFor(turn, step);
   const fields = step.collect.map((name) => definition.fields.get(name));
@@ -52,6 +64,7 @@ async function carryOut(turn: Turn, step: Step): Promise<Map<string, unknown>> {
     knownLine(step.requires.length > 0 ? pick(turn.data, step.requires) : turn.data, definition.fields),
   ]);
   let found = new Map<string, unknown>();
+  const objections: ModelMessage[] = [];
   const read = (text: string) => {
     const parser = new AnswerParser(["values"]);
     parser.write(text);
@@ -59,24 +72,33 @@ async function carryOut(turn: Turn, step: Step): Promise<Map<string, unknown>> {
     const edits = parser.head().edits.filter((edit) => step.collect.includes(fieldOf(edit, definition.fields)));
     const { changes, refusals } = collect(edits, {}, "message", definition.fields, turn.wording);
     const reasons = refusals.map(({ message }) => message).join(" ");
-    if (reasons) throw new ProviderError("malformed_output", `The task's result is invalid. ${reasons}`);
+    if (reasons) {
+      objections.push(stateMessage([`Your result was refused. ${reasons}`]));
+      throw new ProviderError("malformed_output", `The task's result is invalid. ${reasons}`);
+    }
     found = changes;
   };
   const loop = startLoop([opening]);
+  visit.writes ??= {};
   const end = await runToolLoop(runnerOf(turn), loop, {
     offered: step.tools ?? [],
     allowed: step.tools ?? [],
     withhold: (tool) => runtime.effectTools.has(tool),
     maxRounds: step.maxRounds ?? runtime.limits.maxTaskRounds,
     canWait: false,
+    ledger: visit.writes,
+    stepId: step.id,
     note: (text) => stateMessage([text]),
-    ask: ({ instructions, mayFinish, ...round }) =>
-      withAnswerRetries(turn, async () => {
-        const request = { ...round, system: [system, ...instructions].join("\n\n"), schema: taskSchema(fields) };
-        const reply = await callModel(turn, role, "task", request);
+    ask: ({ instructions, mayFinish, ...round }) => {
+      const request = { ...round, system: [system, ...instructions].join("\n\n"), schema: taskSchema(fields) };
+      return withAnswerRetries(turn, async () => {
+        const reply = await callModel(turn, role, "task", { ...request, messages: [...round.messages, ...objections] });
         if (mayFinish && reply.toolCalls.length === 0) read(reply.text);
+        // Reasoning is signed against the messages before it, so these stay where the model saw them.
+        loop.exchange.push(...objections.splice(0));
         return reply;
-      }),
+      });
+    },
   });
   if (end !== "answered") throw new Error("The task did not finish within its rounds.");
   if (loop.verifications.some(({ passed }) => !passed)) throw new Error("The task's check did not pass.");
@@ -84,8 +106,10 @@ async function carryOut(turn: Turn, step: Step): Promise<Map<string, unknown>> {
   return found;
 }
 
+type Settled<T> = { value: T } | { cause: unknown };
+
 async function inParallel<T>(steps: readonly Step[], cap: number, work: (step: Step) => Promise<T>) {
-  const results = new Map<Step, { value: T } | { cause: unknown }>();
+  const results = new Map<Step, Settled<T>>();
   const queue = steps.values();
   const worker = async () => {
     for (const step of queue) {
@@ -102,34 +126,44 @@ async function inParallel<T>(steps: readonly Step[], cap: number, work: (step: S
   return results;
 }
 
+/** Stores what a task found. Gives what went wrong, if anything did. */
+async function keep(turn: Turn, result: Settled<Map<string, unknown>>): Promise<{ cause: unknown } | undefined> {
+  if ("value" in result) {
+    const { refusals } = await storeFromCode(turn, Object.fromEntries(result.value));
+    return refusals[0] && { cause: new Error(refusals[0].message) };
+  }
+  const { cause } = result;
+  // A store that is down is the turn's failure, not the task's.
+  if (cause instanceof WayformError && !(cause instanceof ProviderError) && cause.code !== "aborted") throw cause;
+  return result;
+}
+
 /** Runs a task beside its independent neighbours, and stores their results in step order. Gives the failures. */
 export async function runTasks(turn: Turn, route: Route, run: RouteRun, first: Step): Promise<Map<Step, BatchError>> {
   const steps = independentTasks(turn, route, run, first);
-  const results = await turn.stopwatch.time("llmCallMs", () =>
-    inParallel(steps, turn.runtime.limits.maxConcurrentTasks, (step) => {
-      turn.emit("task_start", { routeId: route.id, stepId: step.id });
-      return carryOut(turn, step);
-    }),
-  );
+  const about = (step: Step) => ({ routeId: route.id, stepId: step.id });
   const failures = new Map<Step, BatchError>();
-  for (const step of steps) {
-    const result = results.get(step) ?? { cause: undefined };
-    if ("cause" in result) {
-      const { cause } = result;
-      // A store that is down is the turn's failure, not the task's.
-      if (cause instanceof WayformError && !(cause instanceof ProviderError) && cause.code !== "aborted") throw cause;
-      failures.set(step, batchError("run", cause, step.id));
-      continue;
+  await watchChanges(turn, `task "${first.id}"`, async () => {
+    const results = await turn.stopwatch.time("llmCallMs", () =>
+      inParallel(steps, turn.runtime.limits.maxConcurrentTasks, (step) => {
+        turn.emit("task_start", about(step));
+        return carryOut(turn, step, visitOf(run, step.id));
+      }),
+    );
+    for (const step of steps) {
+      const failure = await keep(turn, results.get(step) ?? { cause: undefined });
+      if (failure) {
+        failures.set(step, batchError("run", failure.cause, step.id));
+        turn.emit("task_error", { ...about(step), error: messageOf(failure.cause) });
+        continue;
+      }
+      const visit: TaskVisit = visitOf(run, step.id);
+      visit.ran = true;
+      delete visit.writes;
+      turn.effects++;
+      turn.emit("task_success", about(step));
     }
-    await watchChanges(turn, `task "${step.id}"`, async () => {
-      const { refusals } = await storeFromCode(turn, Object.fromEntries(result.value));
-      if (refusals[0]) failures.set(step, batchError("run", new Error(refusals[0].message), step.id));
-    });
-    if (failures.has(step)) continue;
-    visitOf(run, step.id).ran = true;
-    turn.effects++;
-    turn.emit("task_success", { routeId: route.id, stepId: step.id });
-  }
+  });
   throwIfAborted(turn.signal);
   return failures;
 }

@@ -2,6 +2,7 @@ import type { ToolContext, ValidationError } from "../definition/tool.js";
 import { copyJson, isRecord, type Values } from "../definition/values.js";
 import { WayformError } from "../errors.js";
 import { CallRunner, signatureOf } from "../tools/call-runner.js";
+import { defuse } from "../understanding/situation.js";
 import type { AgentEventMap } from "./events.js";
 import { storeFromCode } from "./store-values.js";
 import { waitingCalls } from "./stored-state.js";
@@ -83,6 +84,8 @@ export function runnerOf(turn: Turn): CallRunner {
       ledger: turn.ledger,
       maxResultLength: turn.runtime.limits.maxToolResultLength,
       withContext: (key, work) => withToolContext(turn, key, work),
+      basis: () => [turn.data, turn.context],
+      defuse,
       checkpoint: () => turn.checkpoint(),
       isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
       emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),

@@ -1,19 +1,14 @@
-import { cleanText, truncate } from "../definition/text.js";
+import { cleanText } from "../definition/text.js";
 import type { Tool } from "../definition/tool.js";
 import { copyJson, fingerprint, isRecord, type Values } from "../definition/values.js";
 import { messageOf, throwIfAborted } from "../errors.js";
 import type { ModelToolCall } from "../providers/provider.js";
-import type { CallOutcome, LoopState, RoundCall, ToolHost, ToolTranscript } from "./loop-types.js";
-import type { Toolbox, ToolManager } from "./tool-manager.js";
+import type { CallOutcome, LoopState, RoundCall, ToolHost, ToolTranscript, WriteIntent } from "./loop-types.js";
+import { cutTo, reportsFailure, resultText } from "./result-text.js";
+import { owedChecks, type RoundScope } from "./round-scope.js";
+import type { ToolManager } from "./tool-manager.js";
 
-export interface RoundScope {
-  /** What the model was shown. */
-  offered: Toolbox;
-  /** What may run here. */
-  allowed: Toolbox;
-  /** Whether the loop can be put aside until someone decides. */
-  canWait: boolean;
-}
+const DECLINED = "This call was declined and did not run. Do not make it again.";
 
 export function argumentsOf(call: ModelToolCall): Values | undefined {
   try {
@@ -28,140 +23,175 @@ export function signatureOf(call: ModelToolCall): string {
   return `${call.name} ${fingerprint(argumentsOf(call))}`;
 }
 
+interface Read {
+  outcome: Promise<CallOutcome>;
+  /** The session's data and context when it ended. A tool can read them as well as its arguments. */
+  basis?: readonly unknown[];
+}
+
 /** Runs the tool calls of one turn. Budgets and remembered reads span all of the turn's loops. */
 export class CallRunner {
   readonly transcript: ToolTranscript = { rounds: [], limitReached: false, verifications: [] };
   /** Tools that the model asked for where they may not run. */
   readonly outOfScope = new Set<string>();
+  /** The writes that this turn has made. Any other in a ledger is left from an attempt that broke off. */
+  readonly ownWrites = new WeakSet<WriteIntent>();
   private readonly counts = new Map<string, number>();
-  private readonly reads = new Map<string, Promise<CallOutcome>>();
+  private readonly reads = new Map<string, Read>();
 
   constructor(
     readonly manager: ToolManager,
     readonly host: ToolHost,
   ) {}
 
-  /** For a side effect outside the loop, after which an earlier read may be stale. */
+  /** For a side effect, after which an earlier read may be stale. */
   forgetReads(): void {
     this.reads.clear();
   }
 
-  /** Gives each call its outcome, except those that wait for approval and the writes behind them. */
+  /** Gives each call its outcome, except those that wait for approval and the calls behind them. */
   async settle(calls: readonly RoundCall[], loop: LoopState, scope: RoundScope): Promise<void> {
     let reading: Promise<void>[] = [];
     let isHeldUp = false;
     for (const entry of calls.filter(({ outcome }) => !outcome)) {
-      const refusal = this.refusalOf(entry, scope);
+      const refusal = this.refusalOf(entry, calls, loop, scope);
       const tool = (entry.approval ? scope.offered : scope.allowed).tools.get(entry.call.name)?.tool;
       if (refusal || !tool) {
         entry.outcome = refusal;
+        if (entry.approval?.approved === false) loop.declined = [...(loop.declined ?? []), signatureOf(entry.call)];
         this.host.emit("tool_error", { callId: entry.call.id, toolName: entry.call.name, error: refusal?.text });
       } else if (tool.approval === true && !entry.approval?.approved) {
         entry.approval ??= { id: crypto.randomUUID() };
         isHeldUp = true;
-      } else if (tool.readOnly && !isHeldUp) {
-        reading.push(this.read(tool, entry));
+      } else if (tool.readOnly && (!isHeldUp || entry.approval)) {
+        reading.push(this.read(tool, entry, loop));
       } else if (!isHeldUp || entry.approval) {
         await Promise.all(reading);
         reading = [];
-        await this.write(tool, entry, loop);
+        await this.write(tool, entry, loop, scope);
       }
     }
     await Promise.all(reading);
     throwIfAborted(this.host.signal);
   }
 
-  private refusalOf({ call, approval }: RoundCall, { offered, allowed, canWait }: RoundScope): CallOutcome | undefined {
-    const refused = (text: string, isProtocolError = false) => ({ text, isError: true, isProtocolError });
-    if (approval?.approved === false) return refused("This call was declined and did not run. Do not make it again.");
-    // A call that waited was in scope when it was made.
+  private refusalOf(
+    { call, approval }: RoundCall,
+    round: readonly RoundCall[],
+    loop: LoopState,
+    { offered, allowed, canWait }: RoundScope,
+  ): CallOutcome | undefined {
+    const refused = (text: string, isProtocolError = false) => ({
+      text: this.fit(text),
+      isError: true,
+      isProtocolError,
+    });
+    if (approval?.approved === false) return refused(DECLINED);
     const compiled = (approval ? offered : allowed).tools.get(call.name);
     if (!compiled && offered.tools.has(call.name)) {
       this.outOfScope.add(call.name);
       return refused(`"${call.name}" belongs to another route or step and cannot run yet. Answer without it.`, true);
     }
-    if (!compiled)
-      return refused(`There is no tool "${call.name}". Tools: ${[...allowed.tools.keys()].join(", ")}.`, true);
+    if (!compiled) {
+      const usable = [...allowed.tools.values()].filter(({ tool }) => !this.manager.denialOf(tool));
+      const names = usable.map(({ tool }) => tool.id).join(", ");
+      return refused(`There is no tool "${call.name}". Tools: ${names || "none"}.`, true);
+    }
     const denial = this.manager.denialOf(compiled.tool);
     if (denial) return refused(`"${call.name}" ${denial}`);
     const fault = compiled.faultIn(argumentsOf(call));
     if (fault) return refused(`Not run: ${fault}.`, true);
     if (compiled.tool.approval !== true || approval) return undefined;
     if (!canWait) return refused(`"${call.name}" needs approval, which cannot be asked for here.`);
-    return this.host.isWaiting(signatureOf(call)) ? refused("This call is already waiting for approval.") : undefined;
+    const signature = signatureOf(call);
+    if (loop.declined?.includes(signature)) return refused(DECLINED);
+    if (this.host.isWaiting(signature)) return refused("This call is already waiting for approval.");
+    const asked = round.filter((other) => other.call.name === call.name && other.approval && !other.outcome);
+    const spent = this.overBudget(compiled.tool, asked.length);
+    return spent ? refused(spent) : undefined;
   }
 
-  private async read(tool: Tool, entry: RoundCall): Promise<void> {
+  private overBudget({ id, maxCalls = Infinity }: Tool, promised = 0): string | undefined {
+    const isSpent = (this.counts.get(id) ?? 0) + promised >= maxCalls;
+    return isSpent ? `"${id}" has used its ${maxCalls} calls for this turn.` : undefined;
+  }
+
+  private async read(tool: Tool, entry: RoundCall, loop: LoopState): Promise<void> {
     const signature = signatureOf(entry.call);
-    const outcome = this.reads.get(signature) ?? this.invoke(tool, entry.call, crypto.randomUUID());
-    this.reads.set(signature, outcome);
-    entry.outcome = await outcome;
+    const known = this.reads.get(signature);
+    const isCurrent = known?.basis?.every((part, index) => part === this.host.basis()[index]) ?? true;
+    // A check that is owed must look again, whatever it said before.
+    const isReusable = known && isCurrent && !owedChecks(loop).includes(tool.id);
+    const read: Read = isReusable ? known : { outcome: this.invoke(tool, entry.call, crypto.randomUUID()) };
+    this.reads.set(signature, read);
+    entry.outcome = await read.outcome;
+    read.basis ??= this.host.basis();
     if (entry.outcome.isError) this.reads.delete(signature);
   }
 
-  private async write(tool: Tool, entry: RoundCall, loop: LoopState): Promise<void> {
-    const { ledger, signal } = this.host;
+  private async write(tool: Tool, entry: RoundCall, loop: LoopState, { ledger }: RoundScope): Promise<void> {
+    const { signal } = this.host;
     throwIfAborted(signal);
-    const signature = signatureOf(entry.call);
+    const { call, approval } = entry;
+    const signature = signatureOf(call);
     const earlier = loop.writes[signature] ?? 0;
-    const slot = entry.approval?.id ?? `${earlier} ${signature}`;
-    ledger[slot] ??= { key: entry.approval?.id ?? crypto.randomUUID() };
+    const slot = approval?.id ?? `${earlier} ${signature}`;
+    const key = approval ? (loop.retryKeys?.[signature] ?? approval.id) : crypto.randomUUID();
+    ledger[slot] ??= { key, toolName: tool.id, arguments: argumentsOf(call) ?? {} };
     const intent = ledger[slot];
-    this.forgetReads();
+    this.ownWrites.add(intent);
     const isNew = !intent.outcome;
     if (isNew) await this.host.checkpoint();
-    entry.outcome = intent.outcome ?? (await this.invoke(tool, entry.call, intent.key));
-    // A failed write keeps its slot, so that the model's retry has the same key.
-    if (entry.outcome.ran) {
-      intent.outcome = entry.outcome;
+    const outcome = intent.outcome ?? (await this.invoke(tool, call, intent.key));
+    this.forgetReads();
+    // A stopped call keeps no outcome, so that an approved one can be resumed.
+    if (!outcome.ran) throwIfAborted(signal);
+    entry.outcome = outcome;
+    // A write that threw may have taken effect all the same, so the model's retry gets the same slot or key.
+    if (outcome.ran) {
+      intent.outcome = outcome;
       loop.writes[signature] = earlier + 1;
-    }
+      delete loop.retryKeys?.[signature];
+    } else if (approval) loop.retryKeys = { ...loop.retryKeys, [signature]: intent.key };
     if (isNew) await this.host.checkpoint();
   }
 
   private async invoke(tool: Tool, call: ModelToolCall, key: string): Promise<CallOutcome> {
     const args = argumentsOf(call) ?? {};
-    const used = this.counts.get(tool.id) ?? 0;
     const about = { callId: call.id, toolName: tool.id };
+    const spent = this.overBudget(tool);
+    if (spent) {
+      this.host.emit("tool_error", { ...about, error: spent });
+      return { text: spent, isError: true };
+    }
+    this.counts.set(tool.id, (this.counts.get(tool.id) ?? 0) + 1);
     const started = performance.now();
-    this.host.emit("tool_start", { ...about, arguments: args });
+    this.host.emit("tool_start", { ...about, arguments: copyJson(args) });
+    const outcome = await this.execute(tool, args, key);
+    const ended = { ...about, durationMs: performance.now() - started };
+    if (outcome.succeeded) this.host.emit("tool_success", { ...ended, result: outcome.text });
+    else this.host.emit("tool_error", { ...ended, error: outcome.text });
+    return outcome;
+  }
+
+  private async execute(tool: Tool, args: Values, key: string): Promise<CallOutcome> {
     try {
-      if (used >= (tool.maxCalls ?? Infinity))
-        throw new Error(`"${tool.id}" has used its ${used} calls for this turn.`);
-      this.counts.set(tool.id, used + 1);
       const { value, refusals } = await this.host.withContext(key, async (toolContext) => {
-        if (typeof tool.approval === "function" && (await tool.approval(copyJson(args), toolContext)) !== true) {
-          throw new Error("This call was declined and did not run. Do not make it again.");
-        }
+        const isDeclined =
+          typeof tool.approval === "function" && (await tool.approval(copyJson(args), toolContext)) !== true;
+        if (isDeclined) throw new Error(DECLINED);
         return this.manager.execute(tool, args, toolContext);
       });
       const notes = refusals.map(({ field, message }) => `\nNot stored, ${field}: ${message}`).join("");
-      const text = this.fit(textOf(value)) + notes;
-      this.host.emit("tool_success", { ...about, result: text, durationMs: performance.now() - started });
-      return { text, ran: true, isError: refusals.length > 0 || reportsFailure(value) };
+      const succeeded = !reportsFailure(value);
+      const text = this.fit(resultText(value)) + cleanText(notes);
+      return { text, ran: true, succeeded, isError: !succeeded || refusals.length > 0 };
     } catch (error) {
-      const text = this.fit(messageOf(error));
-      this.host.emit("tool_error", { ...about, error: text, durationMs: performance.now() - started });
-      return { text, isError: true };
+      return { text: this.fit(messageOf(error)), isError: true };
     }
   }
 
   private fit(text: string): string {
-    const kept = truncate(text, this.host.maxResultLength);
-    return cleanText(kept === text ? text : `${kept}\n[cut: ${text.length - kept.length} more characters]`);
+    return this.host.defuse(cutTo(this.host.maxResultLength, text));
   }
-}
-
-function textOf(value: unknown): string {
-  if (value === undefined || value === "") return "Done.";
-  try {
-    return typeof value === "string" ? value : (JSON.stringify(value) ?? "Done.");
-  } catch (error) {
-    // The tool did run, so this must not read as a failure to retry.
-    return `Done, but the result is not JSON: ${messageOf(error)}`;
-  }
-}
-
-function reportsFailure(value: unknown): boolean {
-  return isRecord(value) && (value.ok === false || value.success === false);
 }

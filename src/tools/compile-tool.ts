@@ -1,6 +1,7 @@
+import { distance } from "fastest-levenshtein";
 import { type JsonSchema, toJsonSchema } from "../definition/json-schema.js";
 import type { Tool } from "../definition/tool.js";
-import type { ValidateFunction } from "../definition/validator.js";
+import type { ErrorObject, ValidateFunction } from "../definition/validator.js";
 import { isRecord } from "../definition/values.js";
 import { messageOf } from "../errors.js";
 import type { ModelTool } from "../providers/provider.js";
@@ -16,12 +17,34 @@ export interface CompiledTool {
 /** The names that every vendor accepts. */
 const PORTABLE_ID = /^[A-Za-z_][\w-]{0,63}$/;
 
+const GUARDS = ["parameters", "readOnly", "approval", "maxCalls", "timeoutMs", "capabilities", "verifyWith"];
+
+/** A tool may carry keys of its own, but a misspelt guard would silently guard nothing. */
+function meantBy(key: string): string | undefined {
+  if (GUARDS.includes(key)) return undefined;
+  if (/^(needs|requires?)_?approval$/i.test(key)) return "approval";
+  return GUARDS.find((guard) => distance(key.toLowerCase(), guard.toLowerCase()) <= 2);
+}
+
+function describeFault({ instancePath, message, params }: ErrorObject): string {
+  const detail = params.allowedValues ?? params.additionalProperty;
+  return `arguments${instancePath} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
+}
+
 export function compileTool(tool: Tool, compile: (schema: JsonSchema) => ValidateFunction): CompiledTool {
   const refuse = (problem: string, cause?: unknown) => new ToolCreationError(String(tool?.id), problem, cause);
   if (typeof tool?.id !== "string" || !PORTABLE_ID.test(tool.id)) {
     throw refuse("an id is up to 64 letters, digits, _ and -, and starts with a letter or _. Rename it.");
   }
   if (typeof tool.handler !== "function") throw refuse("it has no `handler`. Give it a function.");
+  for (const key of Object.keys(tool)) {
+    if (meantBy(key)) throw refuse(`unknown option "${key}". Did you mean "${meantBy(key)}"?`);
+  }
+  if (!["undefined", "boolean", "function"].includes(typeof tool.approval)) {
+    throw refuse(`\`approval\` is ${JSON.stringify(tool.approval)}. Use true or a function.`);
+  }
+  if (!Array.isArray(tool.capabilities ?? [])) throw refuse("`capabilities` must be a list of names.");
+  if (tool.verifyWith === tool.id) throw refuse("`verifyWith` names the tool itself. Name another tool.");
   for (const option of ["maxCalls", "timeoutMs"] as const) {
     const value = tool[option];
     if (value !== undefined && !(value > 0)) throw refuse(`\`${option}\` is ${value}. Use a number above 0.`);
@@ -41,7 +64,7 @@ export function compileTool(tool: Tool, compile: (schema: JsonSchema) => Validat
     faultIn(args) {
       if (!isRecord(args)) return "the arguments must be a JSON object";
       if (validate(args)) return undefined;
-      return validate.errors?.map((error) => `arguments${error.instancePath} ${error.message}`).join("; ");
+      return validate.errors?.map(describeFault).join("; ");
     },
   };
 }

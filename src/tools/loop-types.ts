@@ -13,12 +13,16 @@ export interface ToolCallRecord {
   isError: boolean;
 }
 
+/** The calls of one model answer. */
 export interface ToolRound {
+  /** The task step that made them, if one did. */
+  stepId?: string;
   /** What the model wrote beside its calls. */
   text: string;
   calls: ToolCallRecord[];
 }
 
+/** A call of a tool with `verifyWith`, and whether its check has succeeded since. */
 export interface Verification {
   toolName: string;
   verifiedWith: string;
@@ -38,6 +42,8 @@ export interface CallOutcome {
   isError: boolean;
   /** The tool itself ran to its end. */
   ran?: boolean;
+  /** It ran, and did not report a failure. */
+  succeeded?: boolean;
   /** The model broke the protocol: an unknown tool, or arguments that do not fit. */
   isProtocolError?: boolean;
 }
@@ -54,7 +60,7 @@ export interface LoopState {
   opening: ModelMessage[];
   /** Its own calls and results since. */
   exchange: ModelMessage[];
-  /** What the model had been offered when it made them. */
+  /** A hash of what the model had been offered when it made them. */
   offer?: string;
   /** The round whose calls do not all have a result yet. */
   round?: { text: string; calls: RoundCall[] };
@@ -63,10 +69,22 @@ export interface LoopState {
   verifications: Verification[];
   /** How often each write has been asked for, which tells a second booking from a retry of the first. */
   writes: Record<string, number>;
+  /** The keys of approved calls that threw, for when the same call is approved again. */
+  retryKeys?: Record<string, string>;
+  /** Calls that are not put up for approval a second time. */
+  declined?: string[];
+}
+
+/** Saved before a write starts. Without an outcome, no one knows whether it took effect. */
+export interface WriteIntent {
+  key: string;
+  toolName: string;
+  arguments: Values;
+  outcome?: CallOutcome;
 }
 
 /** Writes whose turn has not ended, by call. A retried turn finds their keys and results here. */
-export type WriteLedger = Record<string, { key: string; outcome?: CallOutcome }>;
+export type WriteLedger = Record<string, WriteIntent>;
 
 export type ToolEventType = "tool_start" | "tool_success" | "tool_error";
 
@@ -80,6 +98,10 @@ export interface ToolHost {
     idempotencyKey: string,
     work: (toolContext: ToolContext) => Promise<T>,
   ): Promise<{ value: T; refusals: ValidationError[] }>;
+  /** What a tool can see beside its arguments. A part is a new object whenever it has changed. */
+  basis(): readonly unknown[];
+  /** Keeps a tool's text from passing for the app's own. */
+  defuse(text: string): string;
   /** Saves the session, ledger included. */
   checkpoint(): Promise<void>;
   /** Whether an earlier turn's call, the same as this one, still waits for approval. */

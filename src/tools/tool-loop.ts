@@ -1,9 +1,9 @@
-import type { ToolList } from "../definition/options.js";
-import type { Tool } from "../definition/tool.js";
+import { createHash } from "node:crypto";
 import { fingerprint } from "../definition/values.js";
 import type { ModelMessage, ModelTool, ModelToolCall } from "../providers/provider.js";
-import { argumentsOf, type CallRunner, type RoundScope } from "./call-runner.js";
+import { argumentsOf, type CallRunner } from "./call-runner.js";
 import type { LoopState, RoundCall, ToolCallRecord } from "./loop-types.js";
+import { openScope, owedChecks, type RoundScope, type ScopeOptions } from "./round-scope.js";
 
 export interface RoundRequest {
   messages: ModelMessage[];
@@ -21,14 +21,13 @@ export interface RoundReply {
   replay?: unknown;
 }
 
-export interface LoopOptions {
-  offered: ToolList;
-  allowed: ToolList;
-  /** Tools to leave out of both lists. */
-  withhold(tool: Tool): boolean;
+export interface LoopOptions extends ScopeOptions {
   maxRounds: number;
   forbidCalls?: boolean;
-  canWait: boolean;
+  /** The task step that the loop works for. */
+  stepId?: string;
+  /** The system prompt, which may have changed by the time that a stored loop goes on. */
+  system?: string;
   /** Makes one model call. */
   ask(request: RoundRequest): Promise<RoundReply>;
   /** Wraps words from the app, so that the model can tell them from the user's. */
@@ -55,19 +54,24 @@ export async function runToolLoop(
   options: LoopOptions,
 ): Promise<"answered" | "waiting" | "unanswered"> {
   for (;;) {
-    const scope = await openScope(runner, options);
+    const scope = await openScope(runner.manager, runner.host, loop, options);
     if (loop.round) {
       await runner.settle(loop.round.calls, loop, scope);
       if (loop.round.calls.some(({ outcome }) => !outcome)) return "waiting";
-      closeRound(runner, loop, scope);
+      closeRound(runner, loop, scope, options);
       continue;
     }
+    if (loop.rounds === 0) recallWrites(runner, loop, scope, options);
     const usable = [...scope.offered.tools.values()].filter(({ tool }) => !runner.manager.denialOf(tool));
     const tools = usable.map(({ spec }) => spec);
     const { instructions } = scope.offered;
-    if (tools.length > 0) noteOffer(loop, fingerprint([tools, instructions]), options);
+    const offer = () =>
+      createHash("sha256")
+        .update(fingerprint([tools, instructions, options.system]))
+        .digest("base64");
+    if (loop.offer !== undefined && loop.offer !== offer()) retell(loop, options);
 
-    const owed = loop.verifications.filter(({ passed }) => !passed).map(({ verifiedWith }) => verifiedWith);
+    const owed = owedChecks(loop);
     const isSpent = loop.rounds >= options.maxRounds || loop.protocolErrors >= MAX_PROTOCOL_ERRORS;
     const isLast = isSpent || options.forbidCalls === true;
     if (isSpent) {
@@ -91,6 +95,7 @@ export async function runToolLoop(
     loop.rounds++;
     const { text, toolCalls, replay } = reply;
     if (toolCalls.length > 0) {
+      loop.offer = offer();
       loop.exchange.push({ role: "assistant", content: text, toolCalls, replay });
       loop.round = { text, calls: toolCalls.map((call) => ({ call })) };
     } else {
@@ -99,50 +104,58 @@ export async function runToolLoop(
   }
 }
 
-async function openScope({ manager, host }: CallRunner, options: LoopOptions): Promise<RoundScope> {
-  const offered = await manager.open(options.offered, host.signal, (error) =>
-    host.warn("A tool is unavailable", error),
-  );
-  const allowed = await manager.open(options.allowed, host.signal, () => {});
-  for (const box of [offered, allowed]) {
-    for (const [id, { tool }] of box.tools) if (options.withhold(tool)) box.tools.delete(id);
+/** Tells the model what an attempt that broke off had already done, so that it does not do it again in other words. */
+function recallWrites(runner: CallRunner, loop: LoopState, scope: RoundScope, options: LoopOptions): void {
+  const left = Object.values(scope.ledger).filter((intent) => !runner.ownWrites.has(intent));
+  if (left.length === 0) return;
+  const told = left.map(({ toolName, arguments: args, outcome }) => ({
+    toolName,
+    arguments: args,
+    result: outcome?.text ?? "The outcome is unknown. A retry is safe only with exactly these arguments.",
+    isError: outcome?.isError ?? true,
+  }));
+  loop.opening = [...loop.opening, options.note(`An earlier attempt broke off. ${describeCalls(told)}`)];
+  for (const { toolName, outcome } of left) {
+    const isChecked = runner.transcript.verifications.some((check) => check.toolName === toolName);
+    if (outcome?.succeeded && !isChecked) oweCheck(loop, scope, toolName);
   }
-  return { offered, allowed, canWait: options.canWait };
 }
 
 /**
- * Vendors sign reasoning against the tools that were on offer, and refuse it once those change.
+ * Vendors sign reasoning against the prompt and the tools that were on offer, and refuse it once those change.
  * So when they do, the rounds so far are retold as text and nothing signed is sent back.
  */
-function noteOffer(loop: LoopState, offer: string, options: LoopOptions): void {
-  if (loop.offer !== undefined && loop.offer !== offer) {
-    const calls = loop.exchange.flatMap((message) => (message.role === "assistant" && message.toolCalls) || []);
-    const results = loop.exchange.filter((message) => message.role === "tool");
-    const told = results.map(({ name, content, isError }, index) => ({
-      toolName: name,
-      arguments: (calls[index] && argumentsOf(calls[index])) ?? {},
-      result: content,
-      isError,
-    }));
-    loop.opening = [...loop.opening, options.note(describeCalls(told))];
-    loop.exchange = [];
-  }
-  loop.offer = offer;
+function retell(loop: LoopState, options: LoopOptions): void {
+  const calls = loop.exchange.flatMap((message) => (message.role === "assistant" && message.toolCalls) || []);
+  const results = loop.exchange.filter((message) => message.role === "tool");
+  const told = results.map(({ name, content, isError }, index) => ({
+    toolName: name,
+    arguments: (calls[index] && argumentsOf(calls[index])) ?? {},
+    result: content,
+    isError,
+  }));
+  loop.opening = [...loop.opening, options.note(describeCalls(told))];
+  loop.exchange = [];
+  delete loop.offer;
 }
 
-function closeRound(runner: CallRunner, loop: LoopState, scope: RoundScope): void {
+function oweCheck(loop: LoopState, scope: RoundScope, toolName: string): void {
+  const verifiedWith = scope.offered.tools.get(toolName)?.tool.verifyWith;
+  if (verifiedWith) loop.verifications.push({ toolName, verifiedWith, passed: false });
+}
+
+function closeRound(runner: CallRunner, loop: LoopState, scope: RoundScope, { stepId }: LoopOptions): void {
   const { text = "", calls = [] } = loop.round ?? {};
-  const records = calls.map(recordOf);
-  for (const [index, { id, toolName, result, isError }] of records.entries()) {
+  for (const entry of calls) {
+    const { id, toolName, result, isError } = recordOf(entry);
     loop.exchange.push({ role: "tool", toolCallId: id, name: toolName, content: result, isError });
-    if (calls[index]?.outcome?.isProtocolError) loop.protocolErrors++;
+    if (entry.outcome?.isProtocolError) loop.protocolErrors++;
     for (const check of loop.verifications) {
       if (check.verifiedWith === toolName) check.passed = !isError && result !== "false";
     }
-    const verifiedWith = calls[index]?.outcome?.ran && scope.offered.tools.get(toolName)?.tool.verifyWith;
-    if (verifiedWith) loop.verifications.push({ toolName, verifiedWith, passed: false });
+    if (entry.outcome?.succeeded) oweCheck(loop, scope, toolName);
   }
-  runner.transcript.rounds.push({ text, calls: records });
+  runner.transcript.rounds.push({ ...(stepId && { stepId }), text, calls: calls.map(recordOf) });
   delete loop.round;
 }
 

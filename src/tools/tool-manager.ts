@@ -1,12 +1,13 @@
 import { checkKnown } from "../definition/checks.js";
 import type { ToolList } from "../definition/options.js";
-import type { Tool, ToolContext } from "../definition/tool.js";
+import type { Tool, ToolContext, ToolSource } from "../definition/tool.js";
 import { createCompiler } from "../definition/validator.js";
 import type { Values } from "../definition/values.js";
 import { messageOf } from "../errors.js";
 import { type CompiledTool, compileTool } from "./compile-tool.js";
 import { ToolCreationError, ToolExecutionError } from "./tool-errors.js";
 
+/** What a `ToolManager` allows. */
 export interface ToolManagerOptions {
   /** What tools may need. A tool that needs anything else is refused. */
   capabilities?: readonly string[];
@@ -19,6 +20,9 @@ export interface Toolbox {
   tools: Map<string, CompiledTool>;
   instructions: string[];
 }
+
+/** @internal What each source has answered, so that it is asked once for several lists. */
+export type Listings = Map<ToolSource, ReturnType<ToolSource["listTools"]>>;
 
 /** Checks, holds and runs an agent's tools. */
 export class ToolManager<Context = Values, Data = Values> {
@@ -65,14 +69,15 @@ export class ToolManager<Context = Values, Data = Values> {
     const fault = compiled.faultIn(args);
     if (fault) throw new ToolExecutionError(id, `was not run: ${fault}.`);
 
-    const stop = new AbortController();
     const outer = toolContext.signal;
+    if (outer.aborted) throw new ToolExecutionError(id, "was not run: the turn was aborted.", outer.reason);
+    const stop = new AbortController();
     let giveUp = (_reason: unknown) => {};
     const abandoned = new Promise<never>((_, reject) => {
       giveUp = reject;
     });
     const timeOut = () => {
-      const reason = new Error(`timed out after ${timeoutMs} ms`);
+      const reason = new Error(`timed out after ${timeoutMs} ms${readOnly ? "" : ", and may have taken effect"}`);
       giveUp(reason);
       stop.abort(reason);
     };
@@ -112,15 +117,24 @@ export class ToolManager<Context = Values, Data = Values> {
   }
 
   /** @internal Asks sources for their tools. One that fails, or whose tool is unusable, costs only that. */
-  async open(list: ToolList, signal: AbortSignal, onError: (error: unknown) => void): Promise<Toolbox> {
+  async open(
+    list: ToolList,
+    signal: AbortSignal,
+    onError: (error: unknown) => void,
+    listings: Listings = new Map(),
+  ): Promise<Toolbox> {
     const box: Toolbox = { tools: new Map(), instructions: [] };
+    const sources = list.filter((entry) => typeof entry !== "string" && "listTools" in entry);
+    for (const source of sources)
+      if (!listings.has(source)) listings.set(source, (async () => source.listTools(signal))());
+    await Promise.allSettled(listings.values());
     for (const entry of new Set(list)) {
       if (typeof entry === "string" || !("listTools" in entry)) {
         const compiled = this.resolve("Agent", entry as string | Tool);
         box.tools.set(compiled.tool.id, compiled);
         continue;
       }
-      const { tools = [], instructions = "" } = (await entry.listTools(signal).catch(onError)) ?? {};
+      const { tools = [], instructions = "" } = (await listings.get(entry)?.catch(onError)) ?? {};
       if (instructions) box.instructions.push(instructions);
       for (const tool of tools) {
         try {
