@@ -1,0 +1,54 @@
+import { sameValue, union, type Values } from "../definition/values.js";
+import type { SessionState, ValidationError } from "../index.js";
+import type { Loaded } from "./live-agent.js";
+import { secretsOf } from "./secrets-of.js";
+
+/** One line of the data panel. Sensitive values are masked. */
+export interface FieldRow {
+  name: string;
+  value?: unknown;
+  /** What the turn did to it. */
+  change?: "new" | "changed" | "cleared";
+  previous?: unknown;
+  /** The open route is still to collect it. */
+  missing: boolean;
+  refused?: { value: unknown; message: string };
+  sensitive: boolean;
+  codeOnly: boolean;
+}
+
+function changeOf(before: unknown, after: unknown): FieldRow["change"] {
+  if (sameValue(before, after)) return undefined;
+  return before === undefined ? "new" : after === undefined ? "cleared" : "changed";
+}
+
+export function fieldRows(
+  { agent, outline }: Loaded,
+  session: SessionState,
+  before: Values = session.data,
+  refusals: readonly ValidationError[] = [],
+): FieldRow[] {
+  const { data, passedSteps = [], skippedSteps = [] } = session;
+  const secrets = secretsOf(outline, before, data);
+  const [shown, shownBefore] = [secrets.maskAll(data), secrets.maskAll(before)];
+  const routes = agent.getRoutes();
+  const route = routes.find(({ id }) => id === session.currentRoute?.id);
+  const ahead = route?.graph.ahead(session.currentStep?.id ?? "") ?? [];
+  const toCome = ahead.filter(({ id }) => !passedSteps.includes(id) && !skippedSteps.includes(id));
+  const wanted = union<string>(route?.options.requiredFields ?? [], ...toCome.map((step) => step.collect));
+  const settable = routes.flatMap((each) => each.userFields);
+  return union(outline.fields, Object.keys(data), Object.keys(before)).map((name) => {
+    const change = changeOf(before[name], data[name]);
+    const refusal = refusals.findLast(({ field }) => field === name);
+    return {
+      name,
+      value: shown[name],
+      change,
+      previous: change && shownBefore[name],
+      missing: data[name] === undefined && wanted.includes(name),
+      refused: refusal && { value: refusal.value, message: refusal.message },
+      sensitive: secrets.isSensitive(name),
+      codeOnly: !settable.includes(name),
+    };
+  });
+}

@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { Listeners } from "../batch/events.js";
+import { chooseProvider } from "../cli/choose-provider.js";
+import { loadAgentExport } from "../cli/load-agent.js";
+import { openSessionFile } from "../cli/open-session-file.js";
+import { messageOf } from "../errors.js";
+import { type Agent, MemoryAdapter, type PersistenceAdapter } from "../index.js";
+import { type Outline, outlineOf } from "./outline.js";
+import { SourceWatcher } from "./source-watcher.js";
+import { tap } from "./tap.js";
+import { Refusal } from "./wire.js";
+
+export interface LiveAgentOptions {
+  /** The module that exports the agent. */
+  file: string;
+  /** A SQLite file for the sessions of an agent with no store of its own. Default: memory. */
+  sessionFile?: string;
+  /** For an agent with no provider: the model to ask of the vendor whose API key is set. */
+  model?: string;
+}
+
+/** One version of the agent file that loaded. */
+export interface Loaded {
+  agent: Agent;
+  exportName: string;
+  outline: Outline;
+  revision: number;
+}
+
+/** The agent of a file as it is now. While the file is broken, the last version that loaded stays in use. */
+export class LiveAgent {
+  readonly file: string;
+  readonly changes = new Listeners<void>();
+  readonly #watcher = new SourceWatcher(() => this.reload());
+  #loaded?: Loaded;
+  #error?: unknown;
+  #loading = Promise.resolve();
+  #isClosed = false;
+
+  private constructor(
+    private readonly options: LiveAgentOptions,
+    private readonly store: { adapter: PersistenceAdapter; close(): void },
+  ) {
+    this.file = resolve(options.file);
+  }
+
+  static async start(options: LiveAgentOptions): Promise<LiveAgent> {
+    const { sessionFile } = options;
+    const store = sessionFile ? await openSessionFile(sessionFile) : { adapter: new MemoryAdapter(), close() {} };
+    const live = new LiveAgent(options, store);
+    await live.reload();
+    if (existsSync(live.file)) return live;
+    live.close();
+    throw live.#error;
+  }
+
+  get current(): Loaded {
+    if (!this.#loaded) throw new Refusal(503, messageOf(this.#error));
+    return this.#loaded;
+  }
+
+  /** What the page shows about the agent. */
+  describe() {
+    const error = this.#error && stripVTControlCharacters(messageOf(this.#error));
+    return { file: basename(this.file), revision: this.#loaded?.revision, outline: this.#loaded?.outline, error };
+  }
+
+  /** Loads run one after another, so that a slow one cannot overwrite a later one. */
+  reload(): Promise<void> {
+    this.#loading = this.#loading.then(async () => {
+      if (this.#isClosed) return;
+      this.#watcher.follow(this.file);
+      try {
+        this.#loaded = await this.#load();
+        this.#error = undefined;
+      } catch (error) {
+        this.#error = error;
+      }
+      this.changes.emit();
+    });
+    return this.#loading;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#watcher.close();
+    this.store.close();
+  }
+
+  async #load(): Promise<Loaded> {
+    const { agent: exported, exportName } = await loadAgentExport(this.options.file);
+    const { agent: chosen, description } = chooseProvider(exported, this.options);
+    const { persistence } = chosen.options;
+    // A MemoryAdapter of the file's own would be made anew, and empty, by every reload.
+    const isLasting = persistence?.adapter && !(persistence.adapter instanceof MemoryAdapter);
+    const agent = tap(
+      isLasting ? chosen : chosen.with({ persistence: { ...persistence, adapter: this.store.adapter } }),
+    );
+    return { agent, exportName, outline: outlineOf(agent, description), revision: (this.#loaded?.revision ?? 0) + 1 };
+  }
+}

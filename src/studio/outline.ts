@@ -1,0 +1,84 @@
+import { checkAgent, routeEdges } from "../check/index.js";
+import { describeCondition } from "../check/route-edges.js";
+import { FieldSet } from "../definition/field-set.js";
+import { toList, union } from "../definition/values.js";
+import { type Agent, type Condition, END_ROUTE, type Route, type Step } from "../index.js";
+import { type Link, layOut } from "./route-layout.js";
+
+/** In full where it is text, and in short where it is code. */
+function describe(given: Condition | undefined, joiner: "and" | "or" = "and"): string {
+  return toList(given)
+    .map((part) => (typeof part === "string" ? part : describeCondition(part)))
+    .join(` ${joiner} `);
+}
+
+function linksOf(route: Route): Link[] {
+  return routeEdges(route).map(({ from, to, kind, label }) => {
+    const isLoop = route.graph.loopBody(route.getStep(from) as Step, to);
+    const isExit = kind === "error" || kind === "attempts";
+    return { from, to, label, kind: isExit ? "exit" : isLoop ? "loop" : "next" };
+  });
+}
+
+function kindOf(step: Step): [kind: string, summary: string] {
+  if (step.task) return ["task", `fills ${step.collect.join(", ") || "nothing"}`];
+  if (step.collect.length > 0) return ["ask", step.collect.join(", ")];
+  if (step.confirm) return ["confirm", "waits for a yes"];
+  if (step.run) return ["run", "side effect"];
+  if (step.wait) return ["say", "speaks and waits"];
+  return step.prompt || step.reply ? ["say", "speaks"] : ["pass", "passes through"];
+}
+
+function describeStep(step: Step) {
+  const [kind, summary] = kindOf(step);
+  const hooks = (["prepare", "run", "finalize"] as const).filter((hook) => step[hook]);
+  const facts = Object.entries({
+    description: step.description,
+    prompt: describe(step.prompt),
+    reply: describe(step.reply),
+    task: describe(step.task),
+    collect: step.collect.join(", "),
+    requires: step.requires.join(", "),
+    when: describe(step.when),
+    skipIf: describe(step.skipIf, "or"),
+    hooks: hooks.join(", "),
+  }).filter(([, fact]) => fact);
+  return { id: step.id, kind, summary, facts };
+}
+
+function describeRoute(route: Route) {
+  const links = linksOf(route);
+  const { onComplete, when } = route.options;
+  const terminals = Object.entries({ [END_ROUTE]: "End", handoff: "Hand-off" })
+    .filter(([id]) => links.some(({ to }) => to === id))
+    .map(([id, summary]) => ({ id, kind: "terminal", summary, facts: [] }));
+  return {
+    id: route.id,
+    title: route.title,
+    when: describe(when, "or"),
+    onComplete: describe(onComplete),
+    ...layOut([...route.getAllSteps().map(describeStep), ...terminals], links),
+  };
+}
+
+/** All that the page shows about an agent, apart from its sessions. */
+export function outlineOf(agent: Agent, reader: string) {
+  const { schema, fields, provider, models = {} } = agent.options;
+  const declared = FieldSet.for(schema, fields).all();
+  const routes = agent.getRoutes();
+  const providers = [provider, ...Object.values(models).map((role) => ("stream" in role ? role : role.provider))];
+  return {
+    name: agent.name,
+    reader,
+    models: union(providers.flatMap((each) => each?.model ?? [])),
+    fields: union(
+      declared.map(({ name }) => name),
+      ...routes.map((route) => route.userFields),
+    ),
+    sensitiveFields: declared.filter(({ sensitive }) => sensitive).map(({ name }) => name),
+    routes: routes.map(describeRoute),
+    findings: checkAgent(agent),
+  };
+}
+
+export type Outline = ReturnType<typeof outlineOf>;

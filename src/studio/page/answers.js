@@ -1,0 +1,58 @@
+import { sendAndRefocus } from "./composer.js";
+import { button, byId, fill, h } from "./dom.js";
+import { pretty } from "./format.js";
+
+const YES_OR_NO = new Map([
+  [true, "yes"],
+  [false, "no"],
+]);
+
+const offer = (label, move, kind) => button({ class: kind, onclick: () => sendAndRefocus(move) }, label);
+
+function choices(list) {
+  const messages = list.map((choice) => YES_OR_NO.get(choice) ?? String(choice));
+  const labelOf = (message) => (message === "yes" ? "Yes" : message === "no" ? "No" : message);
+  return h(
+    "div",
+    { class: "choices", role: "group", "aria-label": "Choices" },
+    messages.map((message) => offer(labelOf(message), { message })),
+  );
+}
+
+/** One at a time, the oldest first. */
+function approval([{ id, toolName, arguments: args }, ...later]) {
+  return h(
+    "div",
+    { class: "decision", role: "group", "aria-label": "Approval" },
+    h(
+      "p",
+      {},
+      h("code", {}, toolName),
+      " waits for approval",
+      later.length > 0 && `, and ${later.length} more after it`,
+    ),
+    h("pre", {}, pretty(args)),
+    offer("Approve", { approval: { id, approved: true } }, "primary"),
+    offer("Decline", { approval: { id, approved: false } }),
+  );
+}
+
+const handoff = () =>
+  h(
+    "div",
+    { class: "decision" },
+    h("p", {}, "This session is handed off to a person, so the bot stays silent."),
+    offer("Hand back to the bot", { handBack: true }),
+  );
+
+/** The buttons that answer what the session waits for. */
+export function drawAnswers({ session, pending }) {
+  byId("send").setAttribute("aria-disabled", Boolean(pending));
+  if (!session || pending) return fill(byId("answers"));
+  fill(
+    byId("answers"),
+    session.status === "handoff" && handoff(),
+    session.approvals.length > 0 && approval(session.approvals),
+    session.asking?.choices?.length > 0 && choices(session.asking.choices),
+  );
+}

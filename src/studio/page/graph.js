@@ -1,0 +1,81 @@
+import { button, h, svg } from "./dom.js";
+import { icon } from "./icons.js";
+
+const px = (number) => `${number}px`;
+
+/** A smooth line that starts and ends on the first and last point, and bends towards the others. */
+function curve([first, ...rest]) {
+  const bends = rest.slice(0, -1).map((point, index) => {
+    const next = rest[index + 1];
+    return `Q${point.x},${point.y} ${(point.x + next.x) / 2},${(point.y + next.y) / 2}`;
+  });
+  return `M${first.x},${first.y} ${bends.join(" ")} L${rest.at(-1).x},${rest.at(-1).y}`;
+}
+
+/** Of the links from a passed step to steps that were reached, the one taken is that to the nearest. */
+function takenLinks({ nodes, links }, marks) {
+  const depth = (link) => nodes.find(({ id }) => id === link.to).y;
+  return nodes.flatMap(({ id }) => {
+    const mark = marks.get(id);
+    const kind = mark === "failed" ? "exit" : "next";
+    const ways = links.filter((link) => link.from === id && link.kind === kind && marks.has(link.to));
+    return mark && mark !== "open" ? (ways.sort((a, b) => depth(a) - depth(b))[0] ?? []) : [];
+  });
+}
+
+const arrowhead = (tone) =>
+  svg(
+    "marker",
+    { id: `arrow-${tone}`, class: tone, viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 5, orient: "auto" },
+    svg("path", { d: "M0 0 8 4 0 8z" }),
+  );
+
+function drawNode(node, mark, { chosenId, onChoose }) {
+  const { id, kind, summary, x, y, width, height } = node;
+  const style = { left: px(x - width / 2), top: px(y - height / 2), width: px(width), height: px(height) };
+  if (kind === "terminal") return h("div", { class: `terminal ${mark ?? ""}`, style }, summary);
+  return button(
+    {
+      class: `step ${mark ?? ""}`,
+      style,
+      "data-key": id,
+      "aria-label": `Step ${id}: ${mark ?? "not reached"}`,
+      "aria-current": mark === "open" && "step",
+      "aria-expanded": String(id === chosenId),
+      onclick: () => onChoose(id),
+    },
+    h("span", { class: "step-icon" }, icon(mark && mark !== "open" ? mark : kind)),
+    h("span", { class: "step-text" }, h("strong", {}, id), h("small", {}, summary)),
+  );
+}
+
+/** Draws a route that the server has laid out. `marks` gives the state of each node that was reached. */
+export function drawGraph(route, marks, options) {
+  const { width, height, nodes, links } = route;
+  const taken = takenLinks(route, marks);
+  const toneOf = (link) => (taken.includes(link) ? "taken" : "untaken");
+  const line = (link) =>
+    svg("path", {
+      class: `link ${link.kind} ${toneOf(link)}`,
+      d: curve(link.points),
+      "marker-end": `url(#arrow-${toneOf(link)})`,
+    });
+  const label = (link) =>
+    h(
+      "span",
+      { class: `link-label ${toneOf(link)}`, title: link.label, style: { left: px(link.x), top: px(link.y) } },
+      link.short,
+    );
+  return h(
+    "div",
+    {
+      class: "graph",
+      role: "group",
+      "aria-label": `Steps of ${route.title}`,
+      style: { width: px(width), height: px(height) },
+    },
+    svg("svg", { width, height, "aria-hidden": "true" }, arrowhead("taken"), arrowhead("untaken"), links.map(line)),
+    h("div", { "aria-hidden": "true" }, links.filter((link) => link.label).map(label)),
+    nodes.map((node) => drawNode(node, marks.get(node.id), options)),
+  );
+}

@@ -1,0 +1,90 @@
+import { button, byId, empty, fill, h } from "./dom.js";
+import { drawGraph } from "./graph.js";
+import { icon } from "./icons.js";
+import { moment, state } from "./state.js";
+
+/** Below this, text is too small to read, so a wide graph scrolls instead. */
+const MIN_ZOOM = 0.7;
+
+const canvas = byId("canvas");
+const picker = byId("route-picker");
+let routeId;
+let chosenId;
+
+picker.addEventListener("change", () => {
+  routeId = picker.value;
+  chosenId = undefined;
+  drawRoute(state);
+});
+
+function fit() {
+  const graph = canvas.querySelector(".graph");
+  if (!graph) return;
+  const width = Number.parseFloat(graph.style.width);
+  graph.style.zoom = Math.max(MIN_ZOOM, Math.min(1, (canvas.clientWidth - 16) / width));
+  const focal = graph.querySelector('[aria-expanded="true"]') ?? graph.querySelector(".open, .terminal.done");
+  focal?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+new ResizeObserver(fit).observe(canvas);
+
+function choose(id) {
+  chosenId = id === chosenId ? undefined : id;
+  drawRoute(state);
+}
+
+function stepDetails(step, { links }, findings) {
+  const ways = links
+    .filter(({ from }) => from === step.id)
+    .map(({ to, label, kind }) => [kind === "loop" ? "loops to" : "goes to", label ? `${to} (${label})` : to]);
+  const close = () => {
+    canvas.querySelector('[aria-expanded="true"]').focus();
+    choose(step.id);
+  };
+  const facts = [...step.facts, ...ways, ...findings.map(({ message }) => ["finding", message])];
+  return [
+    h(
+      "header",
+      {},
+      h("h3", {}, step.id),
+      button({ class: "quiet", "aria-label": "Close step", onclick: close }, icon("failed")),
+    ),
+    h(
+      "dl",
+      { class: "facts" },
+      facts.map(([name, fact]) => [h("dt", {}, name), h("dd", {}, fact)]),
+    ),
+  ];
+}
+
+export function followConversation(state) {
+  const followed = moment(state)?.routeId ?? routeId;
+  if (followed !== routeId) chosenId = undefined;
+  routeId = followed;
+}
+
+export function drawRoute(state) {
+  const { routes = [], findings } = state.agent.outline ?? {};
+  const route = routes.find(({ id }) => id === routeId) ?? routes[0];
+  picker.hidden = !route;
+  if (!route) return fill(canvas, empty("No routes", h("p", {}, "Give the agent a route, and it is drawn here.")));
+  fill(
+    picker,
+    routes.map(({ id, title }) => h("option", { value: id, selected: id === route.id }, title)),
+  );
+
+  const { steps = {}, ended } = moment(state)?.marks[route.id] ?? {};
+  const marks = new Map(Object.entries(steps));
+  if (ended && ended !== "cancelled") marks.set("END_ROUTE", ended === "completed" ? "done" : "failed");
+  const note = (word, text) => text && h("p", { class: "route-note" }, h("b", {}, word), " ", text);
+  fill(
+    canvas,
+    note("when", route.when),
+    drawGraph(route, marks, { chosenId, onChoose: choose }),
+    note("then", route.onComplete),
+    note("ended", ended !== "completed" && ended),
+  );
+  const chosen = route.nodes.find(({ id }) => id === chosenId);
+  const ofStep = findings.filter((finding) => finding.routeId === route.id && finding.stepId === chosenId);
+  fill(byId("step-details"), chosen && stepDetails(chosen, route, ofStep));
+  fit();
+}

@@ -1,0 +1,127 @@
+import { button, byId, empty, fill, h, tag } from "./dom.js";
+import { count, duration, literal, pretty, words } from "./format.js";
+import { icon } from "./icons.js";
+import { block, fold, modelCall } from "./model-call.js";
+import { chooseTurn, report } from "./state.js";
+
+const READERS = { shortcut: "by the shortcut, with no call", rules: "by rules", model: "by the model" };
+const OPERATORS = { set: "=", add: "+=", remove: "−=", clear: "cleared" };
+const PHASES = {
+  llmCallMs: "model",
+  determinationMs: "batch",
+  dataCollectionMs: "values",
+  prepareHooksMs: "prepare",
+  finalizeHooksMs: "finalize",
+};
+
+const section = (title, aside, ...content) =>
+  h("section", {}, h("h3", {}, title, aside && h("span", { class: "aside" }, ` ${aside}`)), content);
+
+function figures({ calls, usage, durationMs }) {
+  const shown = {
+    "model calls": calls.length,
+    "tokens in": (usage?.input ?? 0).toLocaleString("en"),
+    "tokens out": (usage?.output ?? 0).toLocaleString("en"),
+    time: duration(durationMs),
+    ...(usage?.cost !== undefined && { cost: usage.cost.toPrecision(2) }),
+  };
+  const figure = ([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value));
+  return h("dl", { class: "figures" }, Object.entries(shown).map(figure));
+}
+
+function reading({ by, understanding: { edits, verdicts = {}, ...rest } }) {
+  const lines = [
+    ...Object.entries(rest).flatMap(([name, value]) => (value ? [[name, ": ", literal(value)]] : [])),
+    ...edits.map(({ op, field, value }) => [field, ` ${OPERATORS[op]} `, literal(value)]),
+    ...Object.entries(verdicts).map(([sentence, holds]) => [sentence, ": ", literal(holds)]),
+  ];
+  const item = ([name, sign, value]) => h("li", {}, h("span", { class: "faint" }, name, sign), value);
+  const found =
+    lines.length > 0 ? h("ul", { class: "reading" }, lines.map(item)) : h("p", { class: "faint" }, "Nothing");
+  return section("Understood", READERS[by], found);
+}
+
+function batch({ batch, asking, stoppedReason }) {
+  const tone = (state) => ({ done: "done", ran: "done", skipped: "skipped" })[state] ?? "";
+  const step = (tone, id, state) => h("li", {}, tag(tone, [h("b", {}, id), ` ${state}`]));
+  return section(
+    "Batch",
+    `stopped with ${stoppedReason}`,
+    h(
+      "ol",
+      { class: "batch" },
+      batch.map(({ id, state }) => step(tone(state), id, state)),
+      asking && step("open", asking.stepId, "asked"),
+    ),
+  );
+}
+
+function toolCall({ toolName, arguments: args, result, error, durationMs }) {
+  return fold(
+    toolName,
+    error ? "failed" : duration(durationMs),
+    args && [h("p", { class: "role" }, "arguments"), block(pretty(args))],
+    [h("p", { class: "role" }, error ? "error" : "result"), block(error ?? result)],
+  );
+}
+
+function events({ events, timing }) {
+  const phases = Object.entries(timing ? PHASES : {}).map(([key, name]) => `${name} ${duration(timing[key])}`);
+  const lines = events.map(({ atMs, type, details }) => `${String(atMs).padStart(4)} ms  ${type} ${literal(details)}`);
+  return fold(
+    "Events and timing",
+    count(events.length, "event"),
+    h("p", { class: "faint" }, phases.join(" · ")),
+    block(lines.join("\n")),
+  );
+}
+
+function drawPicker(turns, index) {
+  const stepper = (name, target) =>
+    button(
+      {
+        class: "quiet",
+        "data-key": name,
+        "aria-label": `Show ${name} turn`,
+        "aria-disabled": String(!target),
+        onclick: () => target && chooseTurn(target.id).catch(report),
+      },
+      icon(name),
+    );
+  const label = h("span", { "aria-live": "polite" }, `Turn ${index + 1} of ${turns.length}`);
+  fill(
+    byId("turn-picker"),
+    index >= 0 && [stepper("previous", turns[index - 1]), label, stepper("next", turns[index + 1])],
+  );
+}
+
+export function drawTrace({ session: { turns, history }, turn }) {
+  drawPicker(
+    turns,
+    turns.findIndex(({ id }) => id === turn?.id),
+  );
+  if (!turn) {
+    const why =
+      history.length > 0
+        ? "Only turns that are taken here have one."
+        : "Each turn shows here why the bot said what it said.";
+    return fill(byId("trace-body"), empty("No trace yet", h("p", {}, why)));
+  }
+  const { trace } = turn;
+  const { message, errors, understood, calls, tools, approvals, sources } = trace;
+  const waiting = ({ toolName, arguments: args }) => fold(toolName, "waits for approval", block(pretty(args)));
+  fill(
+    byId("trace-body"),
+    message && h("blockquote", { dir: "auto" }, message),
+    figures(trace),
+    errors.map(({ type, stepId, message }) =>
+      h("p", { class: "fault" }, h("b", {}, words(type), stepId && ` at ${stepId}`, ": "), message),
+    ),
+    understood.map(reading),
+    batch(trace),
+    calls.length > 0 && section("Model calls", "", calls.map(modelCall)),
+    tools.length + approvals.length > 0 && section("Tools", "", tools.map(toolCall), approvals.map(waiting)),
+    sources.length > 0 && fold("Sources", count(sources.length, "passage"), block(pretty(sources))),
+    events(trace),
+  );
+}

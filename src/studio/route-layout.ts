@@ -1,0 +1,52 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import { truncate } from "../definition/text.js";
+
+const STEP = { width: 196, height: 52 };
+const TERMINAL = { width: 96, height: 28 };
+const LABEL = { characters: 26, characterWidth: 6.7, padding: 14, height: 20 };
+
+export interface Link {
+  from: string;
+  to: string;
+  kind: "next" | "loop" | "exit";
+  label?: string;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+function shorten(label: string): string {
+  return label.length > LABEL.characters ? `${truncate(label, LABEL.characters - 1)}…` : label;
+}
+
+/** Places nodes from top to bottom and routes the links between them. Positions are centres, in pixels. */
+export function layOut<Node extends { id: string; kind: string }>(nodes: readonly Node[], links: readonly Link[]) {
+  const graph = new Graph({ multigraph: true });
+  graph.setGraph({ ranksep: 26, nodesep: 28, edgesep: 18, marginx: 12, marginy: 12 });
+  // By index, because the library keeps its nodes as the keys of a plain object.
+  const keyOf = (id: string) => `n${nodes.findIndex((node) => node.id === id)}`;
+  for (const { id, kind } of nodes) graph.setNode(keyOf(id), { ...(kind === "terminal" ? TERMINAL : STEP) });
+  for (const [index, { from, to, label, kind }] of links.entries()) {
+    const width = label ? shorten(label).length * LABEL.characterWidth + LABEL.padding : 0;
+    const size = label && { width, height: LABEL.height, labelpos: "c" };
+    graph.setEdge(keyOf(from), keyOf(to), { ...size, weight: kind === "next" ? 4 : 1 }, String(index));
+  }
+  layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+  return {
+    width,
+    height,
+    nodes: nodes.map((node) => {
+      const { x, y, width, height } = graph.node(keyOf(node.id)) as Point & typeof STEP;
+      return { ...node, x, y, width, height };
+    }),
+    links: links.map((link, index) => {
+      const { x, y, points } = graph.edge(keyOf(link.from), keyOf(link.to), String(index)) as Point & {
+        points: Point[];
+      };
+      return { ...link, short: link.label && shorten(link.label), x, y, points };
+    }),
+  };
+}

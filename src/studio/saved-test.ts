@@ -1,0 +1,83 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { basename, dirname, extname, join, relative } from "node:path";
+import { fold } from "../definition/text.js";
+import { MASK } from "../definition/wording.js";
+import { textsIn } from "../dialogue/quotes.js";
+import type { Loaded } from "./live-agent.js";
+import { RUNNERS, type Runner, testSource } from "./test-source.js";
+import type { LoggedTurn } from "./turn-log.js";
+import { Refusal } from "./wire.js";
+
+export interface TestDraft {
+  runner: Runner;
+  /** From the working directory. */
+  path: string;
+  source: string;
+  command: string;
+  warnings: string[];
+}
+
+function checkReplayable(turns: readonly LoggedTurn[]): void {
+  if (turns.length === 0) throw new Refusal(409, "No turn of this session was taken here. Talk to the bot first.");
+  for (const [index, { from, replay }] of turns.entries()) {
+    if (from !== (turns[index - 1]?.until ?? 0)) {
+      throw new Refusal(409, "Some turns of this session were not recorded here. Start a new session to save a test.");
+    }
+    if (replay.obstacle) throw new Refusal(409, `Turn ${index + 1} ${replay.obstacle}, so a test cannot repeat it.`);
+  }
+}
+
+/** The runner that the working directory's package.json names. */
+async function projectRunner(): Promise<Runner> {
+  const manifest = await readFile("package.json", "utf8").catch(() => "");
+  return (["vitest", "jest"] as const).find((runner) => manifest.includes(`"${runner}"`)) ?? "node";
+}
+
+/** A test of the recorded turns, to stand beside the agent file. */
+export async function draftTest(
+  file: string,
+  { agent, exportName, revision }: Loaded,
+  turns: readonly LoggedTurn[],
+  options: { name: string; runner: unknown },
+): Promise<TestDraft> {
+  checkReplayable(turns);
+  const runner = (options.runner ?? (await projectRunner())) as Runner;
+  if (!RUNNERS.includes(runner)) throw new Refusal(400, `\`runner\` must be one of ${RUNNERS.join(", ")}.`);
+  const name = options.name.trim();
+  const words = fold(name).match(/[\p{L}\p{N}]+/gu) ?? ["conversation"];
+  const stem = basename(file, extname(file));
+  const isTypeScript = extname(file).endsWith("ts");
+  // The test is an ES module, whatever the agent file is.
+  const extension = isTypeScript ? (extname(file) === ".mts" ? "mts" : "ts") : runner === "jest" ? "js" : "mjs";
+  const path = relative(
+    "",
+    join(dirname(file), `${stem}.${[...words.join("-")].slice(0, 50).join("")}.test.${extension}`),
+  );
+  const source = testSource(turns, {
+    name,
+    runner,
+    specifier: `./${runner === "jest" ? stem : basename(file).replace(/ts$/, "js")}`,
+    exportName,
+    modelNames: Object.keys(agent.options.models ?? {}),
+  });
+  const command = { vitest: "npx vitest run", jest: "npx jest", node: isTypeScript ? "npx tsx --test" : "node --test" };
+  const warnings = [
+    turns.some((turn) => turn.revision !== revision) &&
+      "The agent file has changed since the first turn, so the test may no longer pass.",
+    turns.some(({ trace }) => textsIn([trace.message, trace.understood]).some((text) => text.includes(MASK))) &&
+      "The test holds what you typed for sensitive fields, unmasked.",
+    turns.some(({ replay }) => replay.expected.ran || replay.expected.tools) &&
+      "Running the test runs the agent's side effects again.",
+  ].filter((warning) => warning !== false);
+  const argument = /^[\w./\\-]+$/.test(path) ? path : JSON.stringify(path);
+  return { runner, path, source, command: `${command[runner]} ${argument}`, warnings };
+}
+
+export async function saveTest(draft: TestDraft): Promise<TestDraft> {
+  await writeFile(draft.path, draft.source, { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EEXIST"
+      ? new Refusal(409, `${draft.path} already exists. Give the test another name.`)
+      : error;
+  });
+  return draft;
+}

@@ -1,0 +1,43 @@
+import type { Agent, SessionState } from "../index.js";
+import { fieldRows } from "./field-rows.js";
+import type { Loaded } from "./live-agent.js";
+import { secretsOf } from "./secrets-of.js";
+import { markSteps } from "./step-marks.js";
+import type { LoggedTurn } from "./turn-log.js";
+
+const MAX_LISTED = 1_000;
+
+/** Stored sessions, the latest first. */
+export async function listSessions(agent: Agent) {
+  const sessions = await agent.sessions.list({ limit: MAX_LISTED });
+  return sessions
+    .map(({ id, userId, status, currentRoute, currentStep, updatedAt = "" }) => {
+      return { id, userId, status, route: currentRoute?.title, step: currentStep?.id, updatedAt };
+    })
+    .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+}
+
+/** A session as the page draws it, with sensitive values masked. One that is not stored yet is empty. */
+export async function viewSession(loaded: Loaded, id: string, turns: readonly LoggedTurn[]) {
+  const session: SessionState = (await loaded.agent.sessions.get(id)) ?? { id, data: {} };
+  const history = await loaded.agent.sessions.history(id);
+  const secrets = secretsOf(loaded.outline, session.data);
+  const last = turns.at(-1);
+  // Otherwise the session, or the agent file, has moved on since the last turn that was taken here.
+  const current = last?.until === history.length && last.revision === loaded.revision ? last : undefined;
+  return {
+    id,
+    status: session.status,
+    history,
+    asking: session.asking,
+    approvals: secrets.maskAll(session.approvals ?? []),
+    routeId: session.currentRoute?.id ?? last?.routeId,
+    marks: current?.marks ?? markSteps(session, last?.marks),
+    fields: current?.fields ?? fieldRows(loaded, session),
+    turns: turns.map(({ id, from, until, action, trace }) => {
+      const { message, reply, stoppedReason, durationMs, calls, understood } = trace;
+      const by = understood.at(-1)?.by;
+      return { id, from, until, action, message, reply, stoppedReason, durationMs, by, calls: calls.length };
+    }),
+  };
+}

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf } from "../errors.js";
+import { createApi } from "./api.js";
+import { readAssets } from "./assets.js";
+import { checkCaller, SECURITY_HEADERS } from "./guard.js";
+import { LiveAgent, type LiveAgentOptions } from "./live-agent.js";
+import { Refusal, sendJson, statusFor } from "./wire.js";
+
+export interface StudioOptions extends LiveAgentOptions {
+  /** Default: any free port. */
+  port?: number;
+}
+
+export interface Studio {
+  url: string;
+  /** Stops serving and watching, and aborts turns that are under way. */
+  close(): Promise<void>;
+}
+
+const LOOPBACK = "127.0.0.1";
+
+/** Serves the studio for an agent file, on loopback only. */
+export async function startStudio({ port = 0, ...options }: StudioOptions): Promise<Studio> {
+  const assets = await readAssets();
+  const live = await LiveAgent.start(options);
+  const closing = new AbortController();
+  const api = createApi(live, closing.signal);
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    response.setHeaders(SECURITY_HEADERS);
+    checkCaller(request);
+    const { pathname, searchParams } = new URL(`http://${LOOPBACK}${request.url}`);
+    const asset = request.method === "GET" && assets.get(pathname);
+    if (asset) return void response.writeHead(200, { "content-type": asset.type }).end(asset.body);
+    const endpoint = api.get(`${request.method} ${pathname}`);
+    if (!endpoint) throw new Refusal(404, `The studio has no ${request.method} ${pathname}.`);
+    const answer = await endpoint({ request, response, query: searchParams });
+    if (!response.headersSent) sendJson(response, 200, answer);
+  }
+
+  const server = createServer((request, response) => {
+    serve(request, response).catch((error) => sendJson(response, statusFor(error), { error: messageOf(error) }));
+  });
+  await once(server.listen(port, LOOPBACK), "listening").catch((cause: NodeJS.ErrnoException) => {
+    live.close();
+    throw cause.code === "EADDRINUSE"
+      ? new Error(`Port ${port} is in use. Choose another with --port.`, { cause })
+      : cause;
+  });
+  return {
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      closing.abort();
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+      live.close();
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import type { AgentEvent, AgentResponse, SessionState, ValidationError } from "../index.js";
+import type { Expected } from "../testing/expectations.js";
+import { fieldRows } from "./field-rows.js";
+import type { Loaded } from "./live-agent.js";
+import { markSteps } from "./step-marks.js";
+import { record, type Tape } from "./tap.js";
+import { detailsOf, traceOf } from "./trace.js";
+import type { Move, TurnLog } from "./turn-log.js";
+
+interface TurnRequest {
+  sessionId: string;
+  move: Move;
+  signal: AbortSignal;
+  onDelta(delta: string): void;
+}
+
+/** Takes one turn, streaming its reply, and logs it. */
+export async function takeTurn(loaded: Loaded, log: TurnLog, { sessionId, move, signal, onDelta }: TurnRequest) {
+  const { agent, revision } = loaded;
+  const before = await agent.sessions.get(sessionId);
+  const historyLength = async () => (await agent.sessions.history(sessionId, { limit: 1 }))[0]?.position ?? 0;
+  const from = await historyLength();
+  const now = agent.options.now?.() ?? new Date();
+  const tape: Tape = { events: [], answers: [] };
+  let response: AgentResponse | undefined;
+  if (move.handBack) await agent.sessions.handBack(sessionId);
+  await record(tape, async () => {
+    const { message, approval } = move;
+    for await (const chunk of agent.respondStream({ sessionId, userId: before?.userId, message, approval, signal })) {
+      if (chunk.done) response = chunk;
+      else onDelta(chunk.delta);
+    }
+  }).catch((error) => {
+    // A turn that got under way has a trace, which shows the error.
+    if (detailsOf(tape.events, "turn_error").length === 0) throw error;
+  });
+
+  const { events, answers } = tape;
+  const session = response?.session ?? (await agent.sessions.get(sessionId)) ?? { id: sessionId, data: {} };
+  const earlier = log.of(sessionId).at(-1);
+  const expected = response ? expectedOf(loaded, response, events) : {};
+  log.add({
+    id: crypto.randomUUID(),
+    sessionId,
+    revision,
+    from,
+    until: await historyLength(),
+    action: actionOf(move, before),
+    routeId: session.currentRoute?.id ?? detailsOf(events, "route_end").at(-1)?.routeId ?? earlier?.routeId,
+    marks: markSteps(session, earlier?.marks, events),
+    fields: fieldRows(loaded, session, before?.data ?? {}, refusalsOf(events)),
+    trace: traceOf(events),
+    replay: {
+      now,
+      hasModel: loaded.outline.models.length > 0,
+      move,
+      answers,
+      expected,
+      obstacle: response ? obstacleOf(move, tape, before) : "was rejected",
+    },
+  });
+}
+
+function refusalsOf(events: readonly AgentEvent[]): ValidationError[] {
+  const error = detailsOf(events, "turn_complete")[0]?.response.error;
+  return error?.type === "data_validation" && Array.isArray(error.details) ? error.details : [];
+}
+
+function actionOf({ approval, handBack }: Move, before?: SessionState): string | undefined {
+  if (handBack) return "Handed back to the bot";
+  const call = before?.approvals?.find(({ id }) => id === approval?.id);
+  return call && `${approval?.approved ? "Approved" : "Declined"} ${call.toolName}`;
+}
+
+/** Why a test could not repeat the turn. */
+function obstacleOf({ approval }: Move, { answers }: Tape, before?: SessionState): string | undefined {
+  if (answers.some(({ failed }) => failed)) return "has a model call that failed";
+  if (approval && approval.id !== before?.approvals?.[0]?.id) return "decided an approval out of order";
+  return undefined;
+}
+
+/** Only what the message gave is expected of the data: what code writes, such as a booking code, differs from run to run. */
+function expectedOf({ agent, outline }: Loaded, response: AgentResponse, events: readonly AgentEvent[]): Expected {
+  const { session, asking, stoppedReason, approvals, error } = response;
+  const edits = detailsOf(events, "understood").flatMap(({ understanding }) => understanding.edits);
+  const given = edits
+    .map(({ field }) => field.split(".")[0] ?? "")
+    .filter((name) => agent.getRoutes().some((route) => route.userFields.includes(name)))
+    .filter((name) => !outline.sensitiveFields.includes(name));
+  const ran = detailsOf(events, "run_success").map(({ stepId }) => stepId);
+  const tools = detailsOf(events, "tool_success").map(({ toolName }) => toolName);
+  return {
+    route: session.currentRoute?.id ?? null,
+    asking: asking?.stepId ?? null,
+    ...(given.length > 0 && { data: Object.fromEntries(given.map((name) => [name, session.data[name]])) }),
+    ...(ran.length > 0 && { ran }),
+    ...(tools.length > 0 && { tools }),
+    ...(approvals && { approvals: approvals.map(({ toolName }) => toolName) }),
+    ...(stoppedReason !== "needs_input" && { stoppedReason }),
+    ...(error && error.type !== "data_validation" && { error: error.type }),
+  };
+}

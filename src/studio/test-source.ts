@@ -1,0 +1,92 @@
+import { isRecord } from "../definition/values.js";
+import type { RawAnswer } from "./tap.js";
+import type { LoggedTurn } from "./turn-log.js";
+
+export const RUNNERS = ["vitest", "jest", "node"] as const;
+
+export type Runner = (typeof RUNNERS)[number];
+
+const RUNNER_MODULES = { vitest: "vitest", jest: "@jest/globals", node: "node:test" };
+
+interface SourceOptions {
+  name: string;
+  runner: Runner;
+  /** How the test imports the agent file. */
+  specifier: string;
+  exportName: string;
+  modelNames: string[];
+}
+
+/** JavaScript for a value. Unlike JSON it keeps `undefined`, which expects a field to be empty. */
+function literal(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (!isRecord(value)) return JSON.stringify(value) ?? "undefined";
+  const entries = Object.entries(value).map(([key, part]) => `${keyOf(key)}: ${literal(part)}`);
+  return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
+}
+
+function keyOf(key: string): string {
+  return /^[a-z_$][\w$]*$/i.test(key) ? key : JSON.stringify(key);
+}
+
+function answerSource({ text, toolCalls }: RawAnswer): string {
+  const calls = toolCalls.map(({ name, arguments: args }) => ({ name, arguments: args }));
+  if (calls.length > 0) return literal({ ...(text && { raw: text }), toolCalls: calls });
+  try {
+    return `{ raw: JSON.stringify(${literal(JSON.parse(text))}) }`;
+  } catch {
+    return literal({ raw: text });
+  }
+}
+
+function turnSource({ replay: { move, expected }, trace }: LoggedTurn): string[] {
+  const { message, approval, handBack } = move;
+  const method = approval ? (approval.approved ? "approve" : "decline") : message === undefined ? "start" : "say";
+  const args = message === undefined ? [expected] : [message, expected];
+  const line = `await chat.${method}(${args.map(literal).join(", ")});`;
+  const opening = `await chat.${method}(${message === undefined ? "" : `${literal(message)}, `}{`;
+  const parts = Object.entries(expected).map(([key, value]) => `  ${key}: ${literal(value)},`);
+  const reply = (trace.reply ?? "").split(/[\n\r\u2028\u2029]+/).filter(Boolean);
+  return [
+    "",
+    ...(handBack ? ["await chat.agent.sessions.handBack(chat.sessionId);"] : []),
+    ...(line.length <= 98 ? [line] : [opening, ...parts, "});"]),
+    ...reply.map((said) => `// > ${said}`),
+  ];
+}
+
+/** A test file that takes the turns again, offline and in a store of its own. */
+export function testSource(turns: readonly LoggedTurn[], options: SourceOptions): string {
+  const { name, runner, specifier, exportName, modelNames } = options;
+  const answers = turns.flatMap(({ replay }) => replay.answers);
+  const hasModel = turns.some(({ replay }) => replay.hasModel);
+  const script = [
+    "const provider = new ScriptedProvider([",
+    ...answers.map((each) => `  ${answerSource(each)},`),
+    "]);",
+  ];
+  const overrides = [
+    "persistence: {}",
+    ...(hasModel ? ["provider"] : []),
+    ...(modelNames.length > 0
+      ? [`models: { ${modelNames.map((each) => `${keyOf(each)}: provider`).join(", ")} }`]
+      : []),
+  ];
+  const body = [
+    ...(hasModel ? script : []),
+    `const chat = new Conversation(agent.with({ ${overrides.join(", ")} }), {`,
+    `  now: ${literal(turns[0]?.replay.now.toISOString())},`,
+    "});",
+    ...turns.flatMap(turnSource),
+  ];
+  return [
+    `import { test } from "${RUNNER_MODULES[runner]}";`,
+    `import { Conversation${hasModel ? ", ScriptedProvider" : ""} } from "wayform/testing";`,
+    `import ${exportName === "default" ? "agent" : "{ agent }"} from ${literal(specifier)};`,
+    "",
+    `test(${literal(name)}, async () => {`,
+    ...body.map((line) => line && `  ${line}`),
+    "});",
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,55 @@
+import type { Expected } from "../testing/expectations.js";
+import type { FieldRow } from "./field-rows.js";
+import type { StepMarks } from "./step-marks.js";
+import type { RawAnswer } from "./tap.js";
+import type { Trace } from "./trace.js";
+
+/** What the developer did to start a turn. With none of these, the bot speaks first. */
+export interface Move {
+  message?: string;
+  approval?: { id: string; approved: boolean };
+  handBack?: boolean;
+}
+
+export interface LoggedTurn {
+  id: string;
+  sessionId: string;
+  /** The version of the agent file that took it. */
+  revision: number;
+  /** The length of the session's history before and after it. */
+  from: number;
+  until: number;
+  /** What the developer did, where that was no message. */
+  action?: string;
+  routeId?: string;
+  marks: StepMarks;
+  fields: FieldRow[];
+  trace: Trace;
+  /** Unmasked, and sent to the page only inside a saved test. */
+  replay: { now: Date; hasModel: boolean; move: Move; answers: RawAnswer[]; expected: Expected; obstacle?: string };
+}
+
+const MAX_TURNS = 500;
+const MAX_CHARACTERS = 30_000_000;
+
+/** The latest turns of all sessions, in memory. The oldest make way. */
+export class TurnLog {
+  readonly #sizes = new Map<LoggedTurn, number>();
+  #characters = 0;
+
+  add(turn: LoggedTurn): void {
+    const size = JSON.stringify(turn).length;
+    for (const [oldest, itsSize] of this.#sizes) {
+      if (this.#sizes.size < MAX_TURNS && this.#characters + size <= MAX_CHARACTERS) break;
+      this.#sizes.delete(oldest);
+      this.#characters -= itsSize;
+    }
+    this.#sizes.set(turn, size);
+    this.#characters += size;
+  }
+
+  /** Oldest first. */
+  of(sessionId: string): LoggedTurn[] {
+    return [...this.#sizes.keys()].filter((turn) => turn.sessionId === sessionId);
+  }
+}
