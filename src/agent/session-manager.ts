@@ -4,13 +4,21 @@ import { editsFrom } from "../dialogue/collect.js";
 import { reconcile } from "../dialogue/reconcile.js";
 import { validationFailure } from "../dialogue/refusal.js";
 import { WayformError } from "../errors.js";
-import type { HistoryItem, StoredSession } from "../persistence/persistence-manager.js";
-import { checkId, checkMessage } from "./input.js";
+import type {
+  HistoryItem,
+  HistoryPage,
+  PagedHistoryItem,
+  SessionFilter,
+  StoredSession,
+} from "../persistence/session.js";
+import { checkMessage } from "./input.js";
 import { loadContext } from "./open-turn.js";
 import type { Runtime } from "./runtime.js";
 import { followCorrections, storeValues } from "./store-values.js";
 import { type StoredState, statusOf, viewSession } from "./stored-state.js";
 import { Turn } from "./turn.js";
+
+const STATUSES: readonly SessionStatus[] = ["active", "idle", "handoff", "awaiting_approval"];
 
 /** The app's own access to sessions. It acts for any user, so check who is asking first. */
 export class SessionManager<Data = Values> {
@@ -21,20 +29,27 @@ export class SessionManager<Data = Values> {
     this.#runtime = runtime;
   }
 
+  /** The session as last saved, or nothing if there is none or it has expired. Never waits for a turn. */
   async get(id: string): Promise<SessionState<Data> | undefined> {
-    const stored = await this.#runtime.persistence.get(checkId("sessionId", id));
-    return stored && this.#view(stored)[0];
+    const stored = await this.#runtime.persistence.get(id);
+    return stored && this.#view(stored);
   }
 
-  /** Oldest first. */
-  async history(id: string, options: { before?: number; limit?: number } = {}): Promise<HistoryItem[]> {
-    return this.#runtime.persistence.history(checkId("sessionId", id), options);
+  /** The whole conversation, oldest first. Empty if there is no such session. */
+  history(id: string): Promise<HistoryItem[]>;
+  /** The last `limit` messages before a position, oldest first. */
+  history(id: string, page: HistoryPage): Promise<PagedHistoryItem[]>;
+  async history(id: string, page?: HistoryPage): Promise<HistoryItem[]> {
+    const items = await this.#runtime.persistence.history(id, page);
+    return page ? items : items.map(({ position: _position, ...item }) => item);
   }
 
-  async list(
-    query: { userId?: string; status?: SessionStatus; after?: string; limit?: number } = {},
-  ): Promise<SessionState<Data>[]> {
-    return (await this.#runtime.persistence.list(query)).flatMap((stored) => this.#view(stored));
+  /** One page of sessions, in the order of their ids. For the next, pass the last id as `after`. */
+  async list(filter: SessionFilter<SessionStatus> = {}): Promise<SessionState<Data>[]> {
+    if (filter?.status !== undefined && !STATUSES.includes(filter.status)) {
+      throw new WayformError("invalid_input", `\`status\` must be one of: ${STATUSES.join(", ")}.`);
+    }
+    return (await this.#runtime.persistence.list(filter)).map((stored) => this.#view(stored));
   }
 
   /** Stores all of the values or, if one is refused, none. `undefined` clears a field. */
@@ -67,12 +82,22 @@ export class SessionManager<Data = Values> {
     });
   }
 
-  async delete(id: string): Promise<void> {
-    await this.#runtime.persistence.delete(checkId("sessionId", id));
+  /** Removes the session and its history, even if it cannot be read. A turn that holds it ends with `lease_lost`. */
+  delete(id: string): Promise<void> {
+    return this.#runtime.persistence.delete(id);
   }
 
-  async #edit(id: string, change: (turn: Turn) => Promise<HistoryItem[] | void>): Promise<SessionState<Data>> {
-    const sessionId = checkId("sessionId", id);
+  /** Removes all of a user's sessions, expired ones included. Gives how many. */
+  deleteUser(userId: string): Promise<number> {
+    return this.#runtime.persistence.deleteUser(userId);
+  }
+
+  /** Removes the sessions that have been idle for longer than `idleMs` (default: `idleTimeoutMs`). Gives how many. */
+  purge(options?: { idleMs?: number }): Promise<number> {
+    return this.#runtime.persistence.purge(options);
+  }
+
+  async #edit(sessionId: string, change: (turn: Turn) => Promise<HistoryItem[] | void>): Promise<SessionState<Data>> {
     const held = await this.#runtime.persistence.take(sessionId, { asOperator: true });
     try {
       const turn = new Turn(this.#runtime, held, { sessionId });
@@ -84,10 +109,10 @@ export class SessionManager<Data = Values> {
     }
   }
 
-  #view(stored: StoredSession<StoredState>): SessionState<Data>[] {
-    if (!stored.state) return [];
+  #view(stored: StoredSession<StoredState>): SessionState<Data> {
     const { definition } = this.#runtime;
-    reconcile(stored.state.dialogue, definition);
-    return [viewSession(stored, stored.state, definition) as SessionState<Data>];
+    const state = stored.state as StoredState;
+    reconcile(state.dialogue, definition);
+    return viewSession(stored, state, definition) as SessionState<Data>;
   }
 }

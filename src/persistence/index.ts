@@ -1,6 +1,11 @@
 export type * from "./adapter.js";
 export type { TableNames } from "./adapter-support.js";
 export { MemoryAdapter, type MemoryAdapterOptions } from "./memory-adapter.js";
-export * from "./persistence-manager.js";
+export { MongoAdapter, type MongoAdapterOptions, type MongoCollection } from "./mongo-adapter.js";
+export { PersistenceManager } from "./persistence-manager.js";
 export { PostgreSQLAdapter, type PostgreSQLAdapterOptions, type PostgreSQLClient } from "./postgresql-adapter.js";
+export { PrismaAdapter, type PrismaAdapterOptions, type PrismaDatabase } from "./prisma-adapter.js";
+export { RedisAdapter, type RedisAdapterOptions, type RedisClient } from "./redis-adapter.js";
+export type { HistoryItem, HistoryPage, PagedHistoryItem, SessionFilter, StoredSession } from "./session.js";
+export type { PersistenceOptions } from "./settings.js";
 export { SQLiteAdapter, type SQLiteAdapterOptions, type SQLiteDatabase } from "./sqlite-adapter.js";

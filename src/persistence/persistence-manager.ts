@@ -1,154 +1,146 @@
 import { WayformError } from "../errors.js";
-import type { PersistenceAdapter, SessionQuery, SessionRecord } from "./adapter.js";
-import { MemoryAdapter } from "./memory-adapter.js";
+import type { SessionQuery, SessionRecord } from "./adapter.js";
+import { checkId, checkKeys, checkWhole } from "./arguments.js";
+import { type GuardedStore, guardStore } from "./guarded-store.js";
+import type {
+  HeldSession,
+  HistoryPage,
+  PagedHistoryItem,
+  SessionFilter,
+  StoredSession,
+  TakeOptions,
+} from "./session.js";
+import { isLive, SessionTaker } from "./session-taker.js";
+import { type PersistenceOptions, settingsOf } from "./settings.js";
+import { decode, decodeSession, OPENING } from "./stored-format.js";
 
-export interface PersistenceOptions {
-  /** Default: a `MemoryAdapter`. */
-  adapter?: PersistenceAdapter;
-}
+export type { HeldSession, HistoryItem, StoredSession } from "./session.js";
+export type { PersistenceOptions } from "./settings.js";
 
-/** One message of a conversation. */
-export interface HistoryItem {
-  role: "user" | "assistant";
-  content: string;
-  /** Set on a reply that was stopped before its end. */
-  interrupted?: boolean;
-}
+const MAX_PAGE = 1000;
+const SWEEP_PAGE = 200;
 
-export interface StoredSession<State> {
-  id: string;
-  userId?: string;
-  /** Missing until the session's first save. */
-  state?: State;
-  /** How many history items it has. */
-  length: number;
-  createdAt: number;
-  updatedAt: number;
-}
-
-export interface SessionChange<State> {
-  state: State;
-  status: string;
-  messages?: readonly HistoryItem[];
-  /** The answer that a resend of this `messageId` gets. Needs at least one message. */
-  receipt?: { messageId: string; result: unknown };
-}
-
-/** A session that this worker alone may write, until `commit` or `release`. */
-export interface HeldSession<State> extends StoredSession<State> {
-  /** The latest history items, oldest first. */
-  tail: HistoryItem[];
-  /** The stored answer to the `messageId`, if it was seen before. */
-  receipt?: unknown;
-  /** The session had been idle for too long, so `state` and `tail` start empty. */
-  expired?: boolean;
-  /** Saves and keeps the session. */
-  save(change: SessionChange<State>): Promise<void>;
-  /** Saves and lets go, in one write. */
-  commit(change: SessionChange<State>): Promise<void>;
-  /** Lets go without saving. Never throws, and does nothing after `commit`. */
-  release(): Promise<void>;
-}
-
-export interface TakeOptions {
-  userId?: string;
-  /** For the app's own calls, which act on any user's session and never open one. */
-  asOperator?: boolean;
-  messageId?: string;
-  tail?: number;
-  signal?: AbortSignal;
-}
-
-/** Gives turns one session at a time, over any adapter. */
+/**
+ * Leases, retries, expiry and format versions, over any adapter. An agent makes its own, behind `agent.sessions`.
+ * Make one yourself for a job that has the store but not the agent, such as purging.
+ */
 export class PersistenceManager<State = unknown> {
-  readonly #adapter: PersistenceAdapter;
-  readonly #queues = new Map<string, Promise<void>>();
+  readonly #store: GuardedStore;
+  readonly #taker: SessionTaker;
+  readonly #idleTimeoutMs: number;
+  readonly #now: () => number;
 
-  constructor(
-    options: PersistenceOptions = {},
-    private readonly now: () => Date = () => new Date(),
-  ) {
-    this.#adapter = options.adapter ?? new MemoryAdapter();
+  /** `now` gives timestamps and judges idleness. Leases always go by the real clock. */
+  constructor(options: PersistenceOptions = {}, now: () => Date = () => new Date()) {
+    const settings = settingsOf(options);
+    this.#now = () => now().getTime();
+    this.#idleTimeoutMs = settings.idleTimeoutMs;
+    this.#store = guardStore(settings.adapter, settings.storeTimeoutMs);
+    this.#taker = new SessionTaker(this.#store, settings, this.#now);
   }
 
+  /** @internal Waits until no other turn holds the session, here or in another process. */
   async take(id: string, options: TakeOptions = {}): Promise<HeldSession<State>> {
-    const earlier = this.#queues.get(id);
-    let leave = () => {};
-    const mine = new Promise<void>((resolve) => {
-      leave = resolve;
-    });
-    this.#queues.set(id, mine);
-    const release = async () => {
-      if (this.#queues.get(id) === mine) this.#queues.delete(id);
-      leave();
-    };
-    await earlier;
-    try {
-      const found = await this.#adapter.read(id, { tail: options.tail ?? 0, messageId: options.messageId });
-      if (!found && options.asOperator) throw new WayformError("session_not_found", `There is no session "${id}".`);
-      const now = this.now().getTime();
-      const session: StoredSession<State> = found
-        ? open(found.record)
-        : { id, userId: options.userId, length: 0, createdAt: now, updatedAt: now };
-      if (!options.asOperator && session.userId !== options.userId) {
-        throw new WayformError("forbidden", "This session belongs to another user.");
+    return this.#taker.take(checkId("sessionId", id), options);
+  }
+
+  /** The session as last saved. Never waits for a turn. */
+  async get(id: string): Promise<StoredSession<State> | undefined> {
+    const record = await this.#readLive(id);
+    return record && open(record);
+  }
+
+  /** Oldest first. Empty if there is no such session. */
+  async history(id: string, page: HistoryPage = {}): Promise<PagedHistoryItem[]> {
+    checkKeys("history", page, ["limit", "before"]);
+    checkWhole("limit", page.limit, 1);
+    checkWhole("before", page.before, 1);
+    const record = await this.#readLive(id);
+    if (!record) return [];
+    const { seq, start } = decodeSession(record);
+    const { limit = Infinity, before = Infinity } = page;
+    const end = Math.min(seq, start + before - 1);
+    const items: PagedHistoryItem[] = [];
+    for (let first = Math.max(start, end - limit) + 1; first <= end; first += MAX_PAGE) {
+      for (const stored of await this.#store.history(id, { first, last: Math.min(end, first + MAX_PAGE - 1) })) {
+        items.push({ ...decode("message", id, stored.body).item, position: stored.seq - start });
       }
-      let { length } = session;
-      let version = found?.record.version ?? null;
-      const save = async ({ state, status, messages = [], receipt }: SessionChange<State>) => {
-        const append = messages.map((item, index) => {
-          const answered = index === messages.length - 1 ? receipt : undefined;
-          const body = JSON.stringify({ item });
-          return {
-            seq: ++length,
-            messageId: answered?.messageId ?? null,
-            body,
-            receipt: answered ? JSON.stringify(answered.result) : null,
-          };
-        });
-        const body = JSON.stringify({ state, length, createdAt: session.createdAt });
-        const updatedAt = this.now().getTime();
-        const expected = version;
-        version = crypto.randomUUID();
-        const record = { id, version, leasedUntil: 0, userId: session.userId ?? null, status, updatedAt, body };
-        if (!(await this.#adapter.write({ record, expected, append }))) {
-          throw new WayformError("lease_lost", "Another worker wrote this session.", { retryable: true });
-        }
-      };
-      return {
-        ...session,
-        tail: found?.tail.map((item) => JSON.parse(item.body).item) ?? [],
-        receipt: found?.receipt && JSON.parse(found.receipt),
-        save,
-        commit: (change) => save(change).finally(release),
-        release,
-      };
-    } catch (error) {
-      await release();
-      throw error;
+    }
+    return items;
+  }
+
+  /** One page of sessions, in the order of their ids. */
+  async list(filter: SessionFilter = {}): Promise<StoredSession<State>[]> {
+    checkKeys("list", filter, ["userId", "status", "after", "limit"]);
+    const { userId, status, after, limit = 100 } = filter;
+    for (const [name, value] of Object.entries({ userId, status, after }))
+      if (value !== undefined) checkId(name, value);
+    checkWhole("limit", limit, 1, MAX_PAGE);
+    const sessions: StoredSession<State>[] = [];
+    for await (const record of this.#scan({ userId, status, after, limit })) {
+      if (this.#isLive(record) && sessions.push(open(record)) === limit) break;
+    }
+    return sessions;
+  }
+
+  /** Removes the session and its history, even if it cannot be read. A turn that holds it ends with `lease_lost`. */
+  async delete(id: string): Promise<void> {
+    await this.#store.delete(checkId("sessionId", id));
+  }
+
+  /** Removes all of a user's sessions, expired ones included. Gives how many. */
+  async deleteUser(userId: string): Promise<number> {
+    const query = { userId: checkId("userId", userId), limit: SWEEP_PAGE };
+    let deleted = 0;
+    for (let isDone = false; !isDone; ) {
+      isDone = true;
+      for await (const record of this.#scan(query)) {
+        // By version, because the id may have passed to another user since it was listed.
+        if (!(await this.#store.delete(record.id, record.version))) isDone = false;
+        else if (record.status !== OPENING) deleted++;
+      }
+    }
+    return deleted;
+  }
+
+  /** Removes the sessions that have been idle for longer than `idleMs` (default: `idleTimeoutMs`). Gives how many. */
+  async purge(options: { idleMs?: number } = {}): Promise<number> {
+    checkKeys("purge", options, ["idleMs"]);
+    checkWhole("idleMs", options.idleMs, 0);
+    const { idleMs = this.#idleTimeoutMs } = options;
+    if (idleMs === Infinity) {
+      throw new WayformError("invalid_input", "Pass `idleMs` to `purge`, or set `persistence.idleTimeoutMs`.");
+    }
+    let purged = 0;
+    for await (const record of this.#scan({ updatedBefore: this.#now() - idleMs, limit: SWEEP_PAGE })) {
+      if (record.leasedUntil > Date.now()) continue;
+      if ((await this.#store.delete(record.id, record.version)) && record.status !== OPENING) purged++;
+    }
+    return purged;
+  }
+
+  async *#scan(query: SessionQuery): AsyncGenerator<SessionRecord> {
+    for (let page = await this.#store.list(query); ; ) {
+      yield* page;
+      if (page.length < query.limit) return;
+      // A small page that was full of expired sessions should not be followed by thousands more.
+      query = { ...query, after: page.at(-1)?.id, limit: Math.max(query.limit, SWEEP_PAGE) };
+      page = await this.#store.list(query);
     }
   }
 
-  async get(id: string): Promise<StoredSession<State> | undefined> {
-    const found = await this.#adapter.read(id, { tail: 0 });
-    return found && open(found.record);
+  async #readLive(id: string): Promise<SessionRecord | undefined> {
+    const found = await this.#store.read(checkId("sessionId", id), { tail: 0 });
+    return found && this.#isLive(found.record) ? found.record : undefined;
   }
 
-  async history(id: string, { before = 2 ** 31 - 1, limit = 1000 } = {}): Promise<HistoryItem[]> {
-    return (await this.#adapter.history(id, { first: 1, last: before - 1 }))
-      .slice(-limit)
-      .map((item) => JSON.parse(item.body).item);
-  }
-
-  async list(query: Partial<SessionQuery> = {}): Promise<StoredSession<State>[]> {
-    return (await this.#adapter.list({ limit: 100, ...query })).map((record) => open(record));
-  }
-
-  async delete(id: string): Promise<void> {
-    await this.#adapter.delete(id);
+  #isLive(record: SessionRecord): boolean {
+    return isLive(record, this.#now(), this.#idleTimeoutMs);
   }
 }
 
-function open<State>({ id, userId, updatedAt, body }: SessionRecord): StoredSession<State> {
-  return { id, userId: userId ?? undefined, updatedAt, ...JSON.parse(body) };
+function open<State>(record: SessionRecord): StoredSession<State> {
+  const { id, userId, updatedAt } = record;
+  const { state, seq, start, createdAt } = decodeSession(record);
+  return { id, userId: userId ?? undefined, state: state as State, length: seq - start, createdAt, updatedAt };
 }

@@ -1,0 +1,216 @@
+import { DefinitionError } from "../errors.js";
+import type {
+  HistoryRecord,
+  NewHistoryRecord,
+  PersistenceAdapter,
+  ReadOptions,
+  SessionQuery,
+  SessionRecord,
+  SessionSnapshot,
+  SessionWrite,
+} from "./adapter.js";
+import { checkDriver, checkTableNames, onFirstUse, type TableNames, toRecord } from "./adapter-support.js";
+
+/** The part of a `mongodb` collection that is used. */
+export interface MongoCollection {
+  aggregate(pipeline: object[]): { toArray(): Promise<unknown[]> };
+  insertOne(document: object): Promise<unknown>;
+  findOneAndUpdate(filter: object, update: object, options: object): Promise<unknown>;
+  updateOne(filter: object, update: object): Promise<{ matchedCount: number }>;
+  bulkWrite(operations: object[]): Promise<unknown>;
+  deleteMany(filter: object): Promise<unknown>;
+  createIndexes(indexes: { key: object }[]): Promise<unknown>;
+}
+
+export interface MongoAdapterOptions {
+  /** A `MongoClient`. */
+  client: { db(name: string): { collection(name: string, options: object): MongoCollection } };
+  databaseName: string;
+  collections?: TableNames;
+}
+
+interface SessionDocument extends Omit<SessionRecord, "id"> {
+  _id: string;
+  /** Tells this session's archive from that of an earlier one with the same id. */
+  archiveId: string;
+  /** The newest history items. */
+  recent: NewHistoryRecord[];
+  /** Set from the moment it is deleted until its archive is gone too. */
+  deleted?: true;
+}
+
+const ARCHIVE_AT = 16;
+const ARCHIVE_AT_CHARACTERS = 100_000;
+const DUPLICATE_KEY = 11000;
+const LIVE = { deleted: { $exists: false } };
+
+/**
+ * Keeps sessions in MongoDB 5 or later. A standalone server is atomic only within a document, so new messages are
+ * written inside their session's document, and moved to an archive collection once several have gathered.
+ */
+export class MongoAdapter implements PersistenceAdapter {
+  readonly #sessions: MongoCollection;
+  readonly #archive: MongoCollection;
+  readonly #archiveName: string;
+  readonly #ready: () => Promise<unknown>;
+
+  constructor(options: MongoAdapterOptions) {
+    checkDriver("MongoAdapter", options, ["client", "databaseName", "collections"], "db", "new MongoClient(url)");
+    if (typeof options.databaseName !== "string" || !/^[\w-]{1,63}$/.test(options.databaseName)) {
+      throw new DefinitionError("MongoAdapter", "`databaseName` must be 1 to 63 letters, digits, `_` and `-`.");
+    }
+    const names = checkTableNames("MongoAdapter option `collections`", options.collections);
+    const db = options.client.db(options.databaseName);
+    const durable = { readPreference: "primary", writeConcern: { w: "majority" } };
+    this.#sessions = db.collection(names.sessions, durable);
+    this.#archive = db.collection(names.messages, durable);
+    this.#archiveName = names.messages;
+    this.#ready = onFirstUse(async () => {
+      const deleted = { key: { deleted: 1 }, sparse: true };
+      await this.#sessions.createIndexes([{ key: { userId: 1, _id: 1 } }, { key: { status: 1, _id: 1 } }, deleted]);
+      await this.#archive.createIndexes([{ key: { archiveId: 1, seq: 1 } }, { key: { archiveId: 1, messageId: 1 } }]);
+    });
+  }
+
+  async read(id: string, { tail, messageId }: ReadOptions): Promise<SessionSnapshot | undefined> {
+    const newest = [{ $match: { $expr: { $lte: ["$seq", "$$seq"] } } }, { $sort: { seq: -1 } }, { $limit: tail }];
+    const isAnswer = { $eq: ["$$this.messageId", { $literal: messageId ?? false }] };
+    type Row = SessionDocument & {
+      seq: number;
+      older?: HistoryRecord[];
+      answers: NewHistoryRecord[];
+      archived?: NewHistoryRecord[];
+    };
+    const [row] = await this.#find<Row>([
+      { $match: { _id: { $eq: id }, ...LIVE } },
+      ...(tail > 0 ? [this.#lookUp("older", newest, { seq: 1, body: 1 })] : []),
+      ...(messageId === undefined
+        ? []
+        : [this.#lookUp("archived", [{ $match: { messageId: { $eq: messageId } } }], { seq: 1, receipt: 1 })]),
+      { $set: { answers: { $filter: { input: "$recent", cond: isAnswer } } } },
+      { $unset: tail > 0 ? "recent.receipt" : "recent" },
+    ]);
+    if (!row) return undefined;
+    const { recent = [], older = [], answers, archived = [] } = row;
+    // A delete or a later turn may have reached the archive since the document was read.
+    const last = merge(older, recent).slice(-tail);
+    if (last.length < Math.min(tail, row.seq) && (await this.#isGone(row))) return undefined;
+    const receipt = [...answers, ...archived].find((item) => item.seq <= row.seq)?.receipt ?? undefined;
+    return { record: recordOf(row), tail: last, receipt };
+  }
+
+  async write({ record, expected, append }: SessionWrite): Promise<boolean> {
+    await this.#ready();
+    const { id, ...fields } = record;
+    const seq = append.at(-1)?.seq;
+    if (expected === null)
+      return this.#create({ _id: id, ...fields, archiveId: record.version, seq: seq ?? 0, recent: append });
+    const characters = append.reduce((sum, item) => sum + item.body.length + (item.receipt?.length ?? 0), 0);
+    const isDue = { $gte: [{ $size: "$recent" }, characters > ARCHIVE_AT_CHARACTERS ? 0 : ARCHIVE_AT] };
+    const saved = await this.#change(
+      { _id: { $eq: id }, version: { $eq: expected } },
+      { $set: { ...fields, ...(seq && { seq }) }, $push: { recent: { $each: append } } },
+      { archiveId: 1, recent: { $cond: [isDue, "$recent", []] } },
+    );
+    // The write stands whatever becomes of this, and the next one tries again.
+    if (saved?.recent.length) await this.#moveToArchive(saved).catch(() => {});
+    return saved !== null;
+  }
+
+  async history(id: string, { first, last }: { first: number; last: number }): Promise<HistoryRecord[]> {
+    const [row] = await this.#find<SessionDocument>([
+      { $match: { _id: { $eq: id }, ...LIVE } },
+      { $project: { archiveId: 1, "recent.seq": 1, "recent.body": 1 } },
+    ]);
+    if (!row) return [];
+    // In this order, an item that moves meanwhile is seen twice and not missed.
+    const range = { archiveId: row.archiveId, seq: { $gte: first, $lte: last } };
+    const older = await this.#archive.aggregate([{ $match: range }, { $project: { seq: 1, body: 1 } }]).toArray();
+    return merge(older as HistoryRecord[], row.recent).filter(({ seq }) => seq >= first && seq <= last);
+  }
+
+  async list({ userId, status, updatedBefore, after = "", limit }: SessionQuery): Promise<SessionRecord[]> {
+    // Purging and deleting a user begin here, and must not leave behind what a crash left half deleted.
+    if (!after) await this.#finishDeleting({});
+    const filter = {
+      _id: { $gt: after },
+      ...LIVE,
+      ...(userId !== undefined && { userId: { $eq: userId } }),
+      ...(status !== undefined && { status: { $eq: status } }),
+      ...(updatedBefore !== undefined && { updatedAt: { $lt: updatedBefore } }),
+    };
+    const page = [{ $match: filter }, { $sort: { _id: 1 } }, { $limit: limit }, { $unset: "recent" }];
+    return (await this.#find<SessionDocument>(page)).map(recordOf);
+  }
+
+  async delete(id: string, expected?: string): Promise<boolean> {
+    const filter = { _id: { $eq: id }, ...(expected !== undefined && { version: { $eq: expected } }) };
+    const marked = await this.#change(filter, { $set: { deleted: true }, $unset: { body: 1, recent: 1 } }, { _id: 1 });
+    await this.#finishDeleting({ _id: { $eq: id } });
+    return marked !== null;
+  }
+
+  async #create(document: { _id: string } & Record<string, unknown>): Promise<boolean> {
+    try {
+      await this.#sessions.insertOne(document);
+      return true;
+    } catch (error) {
+      if ((error as { code?: number }).code !== DUPLICATE_KEY) throw error;
+      return (await this.#finishDeleting({ _id: { $eq: document._id } })) && this.#create(document);
+    }
+  }
+
+  async #moveToArchive({ _id, archiveId, recent }: SessionDocument): Promise<void> {
+    const upserts = recent.map((item) => ({
+      replaceOne: {
+        filter: { _id: `${archiveId}:${item.seq}` },
+        replacement: { sessionId: _id, archiveId, ...item },
+        upsert: true,
+      },
+    }));
+    await this.#archive.bulkWrite(upserts);
+    const moved = { $pull: { recent: { seq: { $lte: recent.at(-1)?.seq } } } };
+    const { matchedCount } = await this.#sessions.updateOne({ _id, archiveId, ...LIVE }, moved);
+    if (matchedCount === 0) await this.#archive.deleteMany({ archiveId });
+  }
+
+  /** Gives whether there was anything to finish. */
+  async #finishDeleting(filter: object): Promise<boolean> {
+    const marked = await this.#find<SessionDocument>([{ $match: { ...filter, deleted: true } }]);
+    for (const { _id, archiveId } of marked) {
+      await this.#archive.deleteMany({ archiveId });
+      await this.#sessions.deleteMany({ _id, archiveId });
+    }
+    return marked.length > 0;
+  }
+
+  async #isGone({ _id, archiveId }: SessionDocument): Promise<boolean> {
+    return (await this.#find([{ $match: { _id, archiveId, ...LIVE } }, { $project: { _id: 1 } }])).length === 0;
+  }
+
+  async #change(filter: object, update: object, projection: object): Promise<SessionDocument | null> {
+    const options = { projection, returnDocument: "after", includeResultMetadata: true };
+    const result = await this.#sessions.findOneAndUpdate({ ...filter, ...LIVE }, update, options);
+    return (result as { value: SessionDocument | null }).value;
+  }
+
+  async #find<Row>(pipeline: object[]): Promise<Row[]> {
+    await this.#ready();
+    return (await this.#sessions.aggregate(pipeline).toArray()) as Row[];
+  }
+
+  #lookUp(as: string, stages: object[], fields: object): object {
+    const pipeline = [...stages, { $project: { _id: 0, ...fields } }];
+    const join = { localField: "archiveId", foreignField: "archiveId", let: { seq: "$seq" } };
+    return { $lookup: { from: this.#archiveName, ...join, pipeline, as } };
+  }
+}
+
+function recordOf(document: SessionDocument): SessionRecord {
+  return toRecord({ ...document, id: document._id });
+}
+
+function merge(...parts: HistoryRecord[][]): HistoryRecord[] {
+  const bodies = new Map(parts.flat().map(({ seq, body }) => [seq, body]));
+  return [...bodies].map(([seq, body]) => ({ seq, body })).sort((a, b) => a.seq - b.seq);
+}

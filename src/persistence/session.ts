@@ -1,0 +1,76 @@
+/** One message of a conversation. */
+export interface HistoryItem {
+  role: "user" | "assistant";
+  content: string;
+  /** Set on a reply that was stopped before its end. */
+  interrupted?: boolean;
+}
+
+/** A message in a page of history. */
+export interface PagedHistoryItem extends HistoryItem {
+  /** Its place in the conversation, from 1. */
+  position: number;
+}
+
+/** Which messages to give: the last `limit` before a position. */
+export interface HistoryPage {
+  /** Default: all. */
+  limit?: number;
+  /** The `position` of the first item of the page that you have. Default: the end. */
+  before?: number;
+}
+
+/** Which sessions to list, in the order of their ids. */
+export interface SessionFilter<Status = string> {
+  userId?: string;
+  status?: Status;
+  /** The last id of the page that you have. */
+  after?: string;
+  /** Default: 100. At most 1,000. A shorter page is the last. */
+  limit?: number;
+}
+
+/** A session as `PersistenceManager` gives it. */
+export interface StoredSession<State> {
+  id: string;
+  userId?: string;
+  /** Missing until the session's first save. */
+  state?: State;
+  /** How many history items it has. */
+  length: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface SessionChange<State> {
+  state: State;
+  status: string;
+  messages?: readonly HistoryItem[];
+  /** The answer that a resend of this `messageId` gets. Needs at least one message. */
+  receipt?: { messageId: string; result: unknown };
+}
+
+/** A session that this worker alone may write, until `commit` or `release`. */
+export interface HeldSession<State> extends StoredSession<State> {
+  /** The latest history items, oldest first. */
+  tail: HistoryItem[];
+  /** The stored answer to the `messageId`, if it was seen before. The session cannot be saved then. */
+  receipt?: unknown;
+  /** The session had been idle for too long, so `state` and `tail` start empty. */
+  expired?: boolean;
+  /** Saves and keeps the session. */
+  save(change: SessionChange<State>): Promise<void>;
+  /** Saves and lets go, in one write. */
+  commit(change: SessionChange<State>): Promise<void>;
+  /** Lets go without saving. Never throws, and does nothing after `commit`. */
+  release(): Promise<void>;
+}
+
+export interface TakeOptions {
+  userId?: string;
+  /** For the app's own calls, which act on any user's session and never open one. */
+  asOperator?: boolean;
+  messageId?: string;
+  tail?: number;
+  signal?: AbortSignal;
+}

@@ -1,0 +1,91 @@
+import { createCompiler, type ValidateFunction } from "../definition/validator.js";
+import { isRecord, type Values } from "../definition/values.js";
+import { messageOf, WayformError } from "../errors.js";
+import type { SessionRecord } from "./adapter.js";
+import type { HistoryItem } from "./session.js";
+import { SHAPES } from "./stored-shapes.js";
+
+/** The status of a record that only holds the lease of a session's first turn. */
+export const OPENING = "opening";
+
+export interface SessionBody {
+  createdAt: number;
+  /** The `seq` of the last history item. */
+  seq: number;
+  /** History up to this `seq` belongs to a conversation that expired. */
+  start: number;
+  /** The turn that took the session last. */
+  holder: { id: string; leaseMs: number };
+  /** The latest commits that appended no message. They leave no other trace to settle a lost acknowledgement by. */
+  silentCommits: string[];
+  state?: unknown;
+}
+
+interface Bodies {
+  session: SessionBody;
+  /** `write` is the version that it was saved with. */
+  message: { item: HistoryItem; write: string };
+  receipt: { result: unknown };
+}
+
+type Kind = keyof Bodies;
+
+/**
+ * Entry 0 turns format 1 into format 2, and so on. To change what is stored, add an entry, bring stored-shapes.ts up
+ * to date, and write the new format's fixture with test/persistence/write-fixture.ts. Old fixtures never change.
+ */
+const MIGRATIONS: readonly Partial<Record<Kind, (body: Values) => Values>>[] = [];
+
+export const FORMAT = MIGRATIONS.length + 1;
+
+const validators: Partial<Record<Kind, ValidateFunction>> = {};
+let compile: ReturnType<typeof createCompiler> | undefined;
+
+export function encode<K extends Kind>(_kind: K, body: Bodies[K]): string {
+  try {
+    // JSON escapes NUL and half characters, so every store can keep the result as text.
+    return JSON.stringify({ ...body, format: FORMAT });
+  } catch (cause) {
+    throw new WayformError("invalid_data", `The session cannot be stored as JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function decode<K extends Kind>(kind: K, id: string, text: string): Bodies[K] {
+  let stored: unknown;
+  try {
+    stored = JSON.parse(text);
+  } catch {
+    // The parser's error quotes the text, which may hold a sensitive value.
+    throw corrupt(id, `a ${kind} record is not JSON`);
+  }
+  if (!isRecord(stored) || typeof stored.format !== "number" || !Number.isInteger(stored.format) || stored.format < 1) {
+    throw corrupt(id, `a ${kind} record has no format version`);
+  }
+  if (stored.format > FORMAT) {
+    throw new WayformError(
+      "unsupported_format",
+      `Session "${id}" is stored in format ${stored.format}, and this release of Wayform reads up to format ${FORMAT}. Upgrade it.`,
+    );
+  }
+  const body = MIGRATIONS.slice(stored.format - 1).reduce((older, step) => step[kind]?.(older) ?? older, stored);
+  compile ??= createCompiler();
+  validators[kind] ??= compile(SHAPES[kind]);
+  const validate: ValidateFunction = validators[kind];
+  if (validate(body)) return body as unknown as Bodies[K];
+  const [fault] = validate.errors ?? [];
+  throw corrupt(id, `${kind}${fault?.instancePath} ${fault?.message}`);
+}
+
+export function decodeSession(record: SessionRecord): SessionBody {
+  const body = decode("session", record.id, record.body);
+  if (body.state === undefined && record.status !== OPENING) throw corrupt(record.id, "it has no state");
+  if (Number.isNaN(new Date(record.updatedAt).getTime())) throw corrupt(record.id, "its time is not a time");
+  return body;
+}
+
+function corrupt(id: string, problem: string): WayformError {
+  return new WayformError(
+    "corrupt_session",
+    `Session "${id}" cannot be read: ${problem}. It was left as it is. Repair it in the store, or delete it.`,
+  );
+}

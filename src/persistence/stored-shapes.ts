@@ -1,0 +1,89 @@
+import type { JsonSchema } from "../definition/json-schema.js";
+
+// What the engine takes for granted when it opens a record. Values are checked later, against the agent's schema.
+
+type Parts = Record<string, JsonSchema>;
+
+const text: JsonSchema = { type: "string" };
+const count: JsonSchema = { type: "integer", minimum: 0 };
+const listOf = (items: JsonSchema): JsonSchema => ({ type: "array", items });
+const mapOf = (values: JsonSchema): JsonSchema => ({ type: "object", additionalProperties: values });
+const object = (required: Parts = {}, optional: Parts = {}): JsonSchema => ({
+  type: "object",
+  required: Object.keys(required),
+  properties: { ...required, ...optional },
+});
+const texts = listOf(text);
+const objects = listOf(object());
+
+const visit = object(
+  {},
+  { prepared: object({ wrote: texts }), attempt: object({ key: text }), shown: object(), confirmed: object() },
+);
+
+const run = object(
+  {
+    routeId: text,
+    stepIds: texts,
+    cursor: text,
+    visits: mapOf(visit),
+    verdicts: object(),
+    locked: texts,
+    declined: texts,
+    wrote: texts,
+  },
+  {
+    question: object({ stepId: text, fields: texts }, { offer: object({ choices: { type: "array" } }) }),
+    replays: listOf(object({ data: object(), verdicts: object(), steps: texts })),
+  },
+);
+
+const progress = object({
+  speech: objects,
+  closing: objects,
+  executed: objects,
+  refusals: objects,
+  errors: objects,
+  blocked: texts,
+  held: objects,
+  counted: texts,
+});
+
+const call = object({ call: object({ name: text }) }, { approval: object({ id: text }), outcome: object() });
+const loop = object(
+  { opening: objects, exchange: objects, verifications: objects, writes: object() },
+  { round: object({ calls: listOf(call) }) },
+);
+
+const state = object(
+  {
+    dialogue: object(
+      { data: object(), suspended: listOf(run), finished: mapOf(texts) },
+      { active: run, offeredRoutes: texts },
+    ),
+  },
+  {
+    context: object(),
+    locale: text,
+    timeZone: text,
+    unfinished: object({ identity: text, historyLength: count, progress, ledger: mapOf(object({ key: text })) }),
+    waiting: listOf(object({ loop })),
+    decided: texts,
+    summary: object({ text, length: count }),
+  },
+);
+
+export const SHAPES = {
+  session: object(
+    {
+      createdAt: { type: "integer", minimum: -8.64e15, maximum: 8.64e15 },
+      seq: count,
+      start: count,
+      holder: object({ id: text, leaseMs: count }),
+      silentCommits: texts,
+    },
+    { state },
+  ),
+  message: object({ item: object({ role: { enum: ["user", "assistant"] }, content: text }) }),
+  receipt: object({ result: object({ response: object({ message: text }) }) }),
+};
