@@ -1,8 +1,8 @@
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
-import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { readCommandLine, readWorkload } from "./command-line.js";
 import { type Findings, format, markdownTable } from "./figure.js";
-import { countTurns, loadCases } from "./sgd-cases.js";
+import { countTurns } from "./sgd-cases.js";
 import { startSubprocess } from "./subprocess.js";
 
 const PARTS = ["replay", "first-word", "own-time", "throughput", "large-agent", "heap", "import"];
@@ -12,23 +12,14 @@ const USAGE = `Usage: npm run bench -- <sgd folder> [--only part,part]
 The folder is one split of the Schema-Guided Dialogue data set, with schema.json and dialogues_*.json.
 Parts: ${PARTS.join(", ")}`;
 
-function readArguments() {
-  const { values, positionals } = parseArgs({
-    allowPositionals: true,
-    options: { only: { type: "string", multiple: true }, help: { type: "boolean", short: "h" } },
-  });
-  if (values.help) {
-    console.log(USAGE);
-    process.exit();
-  }
+const { parts, folder, cases } = readCommandLine(USAGE, () => {
+  const options = { only: { type: "string", multiple: true } } as const;
+  const { values, positionals } = parseArgs({ allowPositionals: true, options });
   const parts = values.only?.flatMap((list) => list.split(",")) ?? PARTS;
   const unknown = parts.find((part) => !PARTS.includes(part));
   if (unknown !== undefined) throw new Error(`There is no part "${unknown}".`);
-  if (positionals.length !== 1) throw new Error("Give one folder.");
-  // npm runs scripts in the package's root, not where the command was typed.
-  const folder = resolve(process.env.INIT_CWD ?? "", positionals[0] as string);
-  return { parts, folder, cases: loadCases(folder) };
-}
+  return { parts, ...readWorkload(positionals) };
+});
 
 /** A part that breaks is a missed row, and the others still run. */
 async function runPart(name: string, folder: string): Promise<Findings> {
@@ -40,15 +31,6 @@ async function runPart(name: string, folder: string): Promise<Findings> {
   }
 }
 
-let given: ReturnType<typeof readArguments>;
-try {
-  given = readArguments();
-} catch (error) {
-  console.error(`${(error as Error).message}\n\n${USAGE}`);
-  process.exit(2);
-}
-
-const { parts, folder, cases } = given;
 const [load = 0] = loadavg();
 const findings: Findings[] = [];
 for (const [index, name] of parts.entries()) {

@@ -1,0 +1,27 @@
+import { contest, type Heat, type Lap, SIDES, type Side } from "../contest.js";
+import { format, type Part } from "../figure.js";
+import { type Subprocess, startSubprocess } from "../subprocess.js";
+
+export const measure: Part = async ({ folder }) => {
+  const processes = {} as Record<Side, Subprocess<Heat, Lap>>;
+  for (const side of SIDES) {
+    processes[side] = await startSubprocess(new URL("../own-time-side.ts", import.meta.url), [side, folder]);
+  }
+  const { msPerTurn, faults } = await contest(2, (side, heat) => processes[side].ask(heat));
+  for (const side of SIDES) await processes[side].stop();
+
+  const speedUp = (side: Side) => msPerTurn(side) / msPerTurn("wayform");
+  const against = (side: Side) =>
+    `${format(speedUp(side), 1)} times faster (${format(msPerTurn("wayform"), 2)} ms against ${format(msPerTurn(side), 2)} ms)`;
+  return {
+    figures: [
+      {
+        name: "Own time per turn, against one LangGraph.js node with `MemorySaver`",
+        measured: against("langgraph"),
+        target: "at least 5; aim 10",
+        met: speedUp("langgraph") >= 5,
+      },
+    ],
+    notes: [`Own time against the lean graph: ${against("lean-langgraph")}.`, ...faults],
+  };
+};
