@@ -1,3 +1,5 @@
+import type { HistoryPage } from "../index.js";
+import { checkWhole } from "../persistence/arguments.js";
 import { findSession, privateId } from "./find-session.js";
 import { type HttpError, toHttpError } from "./http-error.js";
 import { LiveTurn } from "./live-turn.js";
@@ -10,6 +12,15 @@ const DEFAULT_MAX_BODY_BYTES = 1_000_000;
 
 function keyOf({ user }: Visit, chatId: string): string {
   return privateId({ userId: user.userId, chatId });
+}
+
+function pageOf({ url }: Request): HistoryPage {
+  const query = new URL(url).searchParams;
+  const limit = Number(query.get("limit") ?? 200);
+  const before = query.has("before") ? Number(query.get("before")) : undefined;
+  checkWhole("limit", limit, 1, 1000);
+  checkWhole("before", before, 1);
+  return { limit, before };
 }
 
 function noContent(): Response {
@@ -42,12 +53,15 @@ export class Chats {
 
   async history(visit: Visit, chatId: string): Promise<Response> {
     const { agent, view } = this.host;
+    const page = pageOf(visit.request);
     const pending = this.#live.has(keyOf(visit, chatId));
     const found = await findSession(agent, { userId: visit.user.userId, chatId });
     if (!found && !pending) throw noSuchChat();
-    const history = found ? await agent.sessions.history(found.id) : [];
+    const history = found ? await agent.sessions.history(found.id, page) : [];
     const parts = await view.parts(found ?? { id: chatId, data: {} }, found?.asking, visit.user);
-    return Response.json({ id: chatId, messages: uiMessages(history, parts), pending, ...parts });
+    const messages = uiMessages(history, page.before === undefined ? parts : undefined);
+    const first = history[0]?.position ?? 1;
+    return Response.json({ id: chatId, messages, ...(first > 1 && { before: first }), pending, ...parts });
   }
 
   async resume(visit: Visit, chatId: string): Promise<Response> {

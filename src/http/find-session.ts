@@ -1,4 +1,5 @@
 import type { SessionManager, SessionState } from "../index.js";
+import { checkId } from "../persistence/arguments.js";
 import { digest } from "./digest.js";
 import { badRequest } from "./http-error.js";
 
@@ -27,8 +28,10 @@ export async function locate<Data>(
   sessions: SessionManager<Data>,
   chat: ChatRef,
 ): Promise<{ session?: SessionState<Data>; isTaken: boolean }> {
+  // Without this, a missing user would match every session that has none.
+  checkId("userId", chat.userId);
   const plain = await sessions.get(chat.chatId);
-  if (plain && plain.userId === chat.userId) return { session: plain, isTaken: false };
+  if (plain?.userId === chat.userId) return { session: plain, isTaken: false };
   const own = await sessions.get(privateId(chat));
   return { session: own?.userId === chat.userId ? own : undefined, isTaken: plain !== undefined };
 }

@@ -10,7 +10,7 @@ import { HttpError } from "./http-error.js";
 import type { Caller } from "./identify.js";
 import type { TurnControls } from "./live-turn.js";
 import type { TurnRequest } from "./turn-request.js";
-import { storedIndexOf } from "./ui-messages.js";
+import { storedPositionOf } from "./ui-messages.js";
 
 export interface Host {
   agent: Agent;
@@ -38,7 +38,12 @@ export async function playTurn(
   const { chatId, message, approval } = asked;
   const chat = { userId: user.userId, chatId };
   const { session, isTaken } = await locate(agent.sessions, chat);
-  if (storedIndexOf(asked.messageId) !== undefined) return storedReply(host, visit, asked, session);
+  const position = storedPositionOf(asked.messageId);
+  if (position !== undefined) {
+    if (!session) throw noSuchChat();
+    const stored = await storedReply(agent, session.id, position, message);
+    return { id: chatId, message: stored, ...(await view.parts(session, session.asking, user)) };
+  }
   if (approval) await checkApprover(host, visit, approval.id, session);
   const params: RespondParams = {
     userId: user.userId,
@@ -106,17 +111,9 @@ async function checkWasRead(agent: Agent, sessionId: string, message: string): P
 }
 
 /** A message from the history has lost its first id, and would run a second time if the agent were given it. */
-async function storedReply(
-  host: Host,
-  { user }: Visit,
-  asked: TurnRequest,
-  session?: SessionState,
-): Promise<ChatReply> {
-  if (!session) throw noSuchChat();
-  const history = await host.agent.sessions.history(session.id);
-  const [said, reply] = history.slice(storedIndexOf(asked.messageId));
-  if (said?.content !== asked.message || reply?.role !== "assistant" || reply.interrupted) {
-    throw new HttpError(409, "reply_not_stored", "This message has no stored reply. Send it as a new message.");
-  }
-  return { id: asked.chatId, message: reply.content, ...(await host.view.parts(session, session.asking, user)) };
+async function storedReply(agent: Agent, sessionId: string, position: number, message?: string): Promise<string> {
+  const page = await agent.sessions.history(sessionId, { before: position + 2, limit: 2 });
+  const [said, reply] = page.filter((item) => item.position >= position);
+  if (said?.content === message && reply?.role === "assistant" && !reply.interrupted) return reply.content;
+  throw new HttpError(409, "reply_not_stored", "This message has no stored reply. Send it as a new message.");
 }

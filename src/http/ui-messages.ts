@@ -1,4 +1,4 @@
-import type { HistoryItem } from "../index.js";
+import type { PagedHistoryItem } from "../index.js";
 import type { ChatParts } from "./chat-types.js";
 import type { LiveTurn } from "./live-turn.js";
 
@@ -11,8 +11,8 @@ const STREAM_HEADERS = {
 const STORED = "stored:";
 
 /** The place in the history of a message that the client got from there. */
-export function storedIndexOf(messageId: string | undefined): number | undefined {
-  return messageId?.startsWith(STORED) ? Number(messageId.slice(STORED.length)) : undefined;
+export function storedPositionOf(messageId: string | undefined): number | undefined {
+  return (messageId?.startsWith(STORED) && Number(messageId.slice(STORED.length))) || undefined;
 }
 
 /** A part replaces the message's earlier one of the same id, so a continued message keeps no stale buttons. */
@@ -21,12 +21,12 @@ function dataParts(parts: ChatParts): object[] {
 }
 
 /** The history as `useChat` takes it, with the present state on the last reply. */
-export function uiMessages(history: readonly HistoryItem[], parts: ChatParts): object[] {
+export function uiMessages(history: readonly PagedHistoryItem[], parts?: ChatParts): object[] {
   const lastReply = history.findLastIndex(({ role }) => role === "assistant");
-  return history.map(({ role, content, interrupted }, index) => ({
-    id: STORED + index,
+  return history.map(({ role, content, interrupted, position }, index) => ({
+    id: STORED + position,
     role,
-    parts: [{ type: "text", text: content }, ...(index === lastReply ? dataParts(parts) : [])],
+    parts: [{ type: "text", text: content }, ...(parts && index === lastReply ? dataParts(parts) : [])],
     ...(interrupted && { metadata: { interrupted } }),
   }));
 }

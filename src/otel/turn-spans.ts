@@ -73,6 +73,9 @@ export class TurnSpans {
       case "task_success":
         this.#end(`step ${details.stepId}`);
         break;
+      case "task_error":
+        this.#end(`step ${details.stepId}`, {}, { type, message: details.error });
+        break;
       case "step_error":
         this.#turn.addEvent(type, { "error.type": details.error.type, "wayform.step.id": details.error.stepId });
         if (details.error.type === "run") this.#end(`step ${details.error.stepId}`, {}, details.error);
