@@ -90,7 +90,7 @@ async function converse(chat: Chat, view: ChatView): Promise<number> {
     // Trimming also takes off a byte order mark.
     const line = done ? "/quit" : value.trim();
     if (stopCode !== undefined || /^\/(quit|exit)$/i.test(line)) break;
-    if (!line) continue;
+    if (!/[^\s\p{Cf}]/u.test(line)) continue;
     await attempt(`Line ${number}: `, async () => {
       if (line.includes("\ufffd")) throw new Error("The text is not UTF-8. Save or send it as UTF-8.");
       await chat.send(line);

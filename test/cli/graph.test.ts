@@ -1,0 +1,59 @@
+import { expect, it } from "vitest";
+import { END_ROUTE, Route } from "wayform";
+import { toMermaid } from "../../src/check/index.js";
+import { HOTEL, wayform } from "./run-cli.js";
+
+it("draws branches, skips, errors, attempts and the route that follows", () => {
+  const steps = [
+    {
+      id: "size",
+      collect: ["guests"],
+      maxAttempts: 3,
+      onMaxAttempts: "handoff",
+      next: [{ when: ({ data }) => data.guests > 4, to: "check" }],
+    },
+    { id: "end", when: "They only want a price", next: END_ROUTE },
+    { id: "extra" },
+    { id: "check", confirm: true },
+    { id: "book", run() {}, onError: "size" },
+  ];
+  const routes = [new Route({ id: "book", steps, onComplete: "survey" }), new Route({ id: "survey" })];
+  expect(toMermaid(routes)).toBe(`flowchart TD
+  subgraph r0 ["book"]
+    r0_s0["size<br>asks: guests"]
+    r0_s1["end<br>when: They only want a price"]
+    r0_s2["extra"]
+    r0_s3{{"check"}}
+    r0_s4[["book"]]
+    r0_done(["End"])
+    r0_handoff(["Hand-off"])
+    r0_s0 -->|"data.guests #62; 4"| r0_s3
+    r0_s0 -->|"otherwise"| r0_s1
+    r0_s0 -.->|"after attempt 3"| r0_handoff
+    r0_s1 --> r0_done
+    r0_s1 -.->|"skipped"| r0_s2
+    r0_s2 --> r0_s3
+    r0_s3 --> r0_s4
+    r0_s4 --> r0_done
+    r0_s4 -.->|"on error"| r0_s0
+  end
+  subgraph r1 ["survey"]
+    r1_s0["start"]
+    r1_done(["End"])
+    r1_s0 --> r1_done
+  end
+  r0 ==>|"on complete"| r1`);
+});
+
+it("keeps a label text, whatever is in it", () => {
+  const title = 'Café "x"] <b>|`a` #1;\n%%{init}';
+  expect(toMermaid([new Route({ id: "r", title })]).split("\n")[1]).toBe(
+    '  subgraph r0 ["Café #34;x#34;#93; #60;b#62;#124;#96;a#96; #35;1#59; #37;#37;#123;init#125;"]',
+  );
+});
+
+it("prints one route of a file, or says which there are", async () => {
+  const [one, none] = await Promise.all(["check", "other"].map((id) => wayform(["graph", HOTEL, "--route", id])));
+  expect(one.stdout.match(/subgraph.*/g)).toEqual(['subgraph r0 ["Check a booking"]']);
+  expect(none).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("book, check, report") });
+});
