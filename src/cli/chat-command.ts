@@ -1,14 +1,14 @@
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { checkId, checkLocale, checkTimeZone } from "../agent/input.js";
+import { chooseProvider } from "../agent-file/choose-provider.js";
+import { loadAgent } from "../agent-file/load-agent.js";
+import { openSessionFile } from "../agent-file/open-session-file.js";
 import { messageOf, WayformError } from "../errors.js";
 import type { Agent } from "../index.js";
 import { Chat } from "./chat.js";
 import { ChatView } from "./chat-view.js";
-import { chooseProvider } from "./choose-provider.js";
 import { type Flags, UsageError } from "./commands.js";
-import { loadAgent } from "./load-agent.js";
-import { openSessionFile } from "./open-session-file.js";
 
 export async function run(file: string, flags: Flags<"chat">): Promise<number> {
   const { agent, description } = chooseProvider(await loadAgent(file), flags);

@@ -1,6 +1,6 @@
+import { loadAgent } from "../agent-file/load-agent.js";
 import { checkAgent } from "../check/index.js";
 import type { Flags } from "./commands.js";
-import { loadAgent } from "./load-agent.js";
 import { out } from "./output.js";
 
 const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;

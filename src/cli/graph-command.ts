@@ -1,7 +1,7 @@
+import { loadAgent } from "../agent-file/load-agent.js";
 import { toMermaid } from "../check/index.js";
 import { checkKnown } from "../definition/checks.js";
 import type { Flags } from "./commands.js";
-import { loadAgent } from "./load-agent.js";
 import { out } from "./output.js";
 
 export async function run(file: string, { route }: Flags<"graph">): Promise<number> {

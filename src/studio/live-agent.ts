@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { chooseProvider } from "../agent-file/choose-provider.js";
+import { loadAgentExport } from "../agent-file/load-agent.js";
+import { openSessionFile } from "../agent-file/open-session-file.js";
 import { Listeners } from "../batch/events.js";
-import { chooseProvider } from "../cli/choose-provider.js";
-import { loadAgentExport } from "../cli/load-agent.js";
-import { openSessionFile } from "../cli/open-session-file.js";
 import { messageOf } from "../errors.js";
 import { type Agent, MemoryAdapter, type PersistenceAdapter } from "../index.js";
 import { type Outline, outlineOf } from "./outline.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Agent } from "wayform";
-import { loadAgent, loadAgentExport } from "../../src/cli/load-agent.js";
+import { loadAgent, loadAgentExport } from "../../src/agent-file/load-agent.js";
 import { agentFile, scratch, writeFiles } from "./run-cli.js";
 
 const IMPORT = 'import { Agent } from "wayform";';
