@@ -31,10 +31,10 @@ const run = object(
     locked: texts,
     declined: texts,
     wrote: texts,
+    replays: listOf(object({ data: object(), verdicts: object(), decisions: texts })),
   },
   {
     question: object({ stepId: text, fields: texts }, { offer: object({ choices: { type: "array" } }) }),
-    replays: listOf(object({ data: object(), verdicts: object(), steps: texts })),
   },
 );
 
