@@ -36,9 +36,9 @@ export function exchangeOf({ text, calls, finish }, result = "covered") {
 }
 
 /** A model's reply in the agent's format. */
-export function answer(message, values = {}, asking = null) {
+export function answer(message, values = {}, asking = null, act = null) {
   const entries = Object.entries(values).map(([field, value]) => ({ field, value }));
-  return { text: JSON.stringify({ route: null, act: null, values: entries, asking, message }) };
+  return { text: JSON.stringify({ route: null, act, values: entries, asking, message }) };
 }
 
 /** One step that asks for `count` fields of mixed kinds, and a value for each. */

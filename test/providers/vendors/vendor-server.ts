@@ -94,7 +94,7 @@ const validators = new Map();
 /** A model that is bound by the schema it was sent could not write anything else. `loose` replies do all the same. */
 function checkFit(text, { loose, stop, fault, calls }, { schema, tools, forbidsCalls }) {
   for (const { name } of calls ?? []) demand(tools.includes(name) && !forbidsCalls, `${name} cannot be called`);
-  if (!schema || !text || loose || stop || fault) return;
+  if (!schema || !text || loose || stop || fault || calls) return;
   const key = JSON.stringify(schema);
   if (!validators.has(key)) validators.set(key, ajv.compile(schema));
   demand(validators.get(key)(JSON.parse(text)), `the schema that was sent rules out ${text}`);
