@@ -89,7 +89,11 @@ export class Chats {
     const { agent, options } = this.host;
     const refusal = toHttpError(error, options.expose?.errors);
     if (refusal !== error && refusal.status >= 500) {
-      (agent.options.logger ?? console).error("A chat request failed", { error });
+      try {
+        (agent.options.logger ?? console).error("A chat request failed", { error });
+      } catch {
+        // No one may be waiting for this turn, and an unhandled rejection would end the process.
+      }
     }
     return refusal;
   }

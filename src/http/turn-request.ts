@@ -11,9 +11,11 @@ export interface TurnRequest extends Pick<RespondParams, "message" | "messageId"
   continues: boolean;
   /** The client may have given an earlier message new words. */
   mayBeEdit: boolean;
-  /** The client shows earlier messages of the user's. */
+  /** If this chat exists, the client means it: it shows earlier messages, or has an id that no one hits by chance. */
   isFollowUp: boolean;
 }
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 type Said = Pick<TurnRequest, "message" | "messageId" | "approval">;
 
@@ -33,17 +35,17 @@ export function readTurnRequest(body: Values, accept: string): TurnRequest {
     : messages
       ? uiMessage(continues ? undefined : fromUser.at(-1))
       : plain(body);
-  const id = body.id ?? body.sessionId ?? (messages ? undefined : crypto.randomUUID());
+  const chatId = checkChatId(body.id ?? body.sessionId ?? (messages ? undefined : crypto.randomUUID()));
   const wantsStream = accept.includes("text/event-stream") || (!!messages && !accept.includes("application/json"));
   return {
     ...said,
-    chatId: checkChatId(id),
+    chatId,
     locale: optionalString(body, "locale"),
     timeZone: optionalString(body, "timeZone"),
     streams: typeof body.stream === "boolean" ? body.stream : wantsStream,
     continues,
     mayBeEdit: namesLast && said.message !== undefined,
-    isFollowUp: fromUser.length > 1,
+    isFollowUp: fromUser.length > 1 || UUID.test(chatId),
   };
 }
 

@@ -1,8 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { AgentResponse, CallTrace, ModelMessage, ModelToolCall, TokenUsage } from "../index.js";
+import type { AgentResponse, CallTrace, ModelMessage, ModelToolCall, TokenUsage, ToolCallRecord } from "../index.js";
 
 /** Where the conventions call a vendor by another name than its provider does. */
-const VENDORS: Record<string, string> = { gemini: "gcp.gemini", google: "gcp.gemini" };
+const VENDORS: Record<string, string> = { gemini: "gcp.gemini" };
 
 export function vendorName(provider: string): string {
   return VENDORS[provider] ?? provider;
@@ -54,6 +54,10 @@ export function callContent({ request, text, toolCalls, error }: CallTrace): Att
     "gen_ai.input.messages": JSON.stringify(request.messages.map(inputMessage)),
     "gen_ai.output.messages": outputMessages(partsOf(text, toolCalls), finishReason),
   };
+}
+
+export function toolContent(call: ToolCallRecord): Attributes {
+  return { "gen_ai.tool.call.arguments": JSON.stringify(call.arguments), "gen_ai.tool.call.result": call.result };
 }
 
 export function turnContent(message: string | undefined, reply: string | undefined): Attributes {

@@ -1,12 +1,12 @@
 import { type Attributes, context, type Span, SpanKind, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
-import type { AgentEvent, CallTrace } from "../index.js";
-import { callContent, resultAttributes, turnContent, usageAttributes, vendorName } from "./attributes.js";
+import type { AgentEvent, CallTrace, ToolCallRecord } from "../index.js";
+import { callContent, resultAttributes, toolContent, turnContent, usageAttributes, vendorName } from "./attributes.js";
 
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
 interface Failure {
   type: string;
-  message: string;
+  message?: string;
 }
 
 /** The spans of one turn. Children name their parent outright, so turns that overlap cannot be mixed up. */
@@ -15,8 +15,8 @@ export class TurnSpans {
   readonly #sessionId: string;
   /** A list, because some vendors give the tool calls of concurrent tasks the same id. */
   readonly #open: { key: string; span: Span }[] = [];
-  /** Model calls that are over, but whose text is only safe to read when the turn is. */
-  readonly #awaitingContent = new Map<string, { span: Span; endedAt: number }>();
+  /** Calls that are over. Their text waits for the turn's end, when it is known what in it is sensitive. */
+  readonly #awaitingContent: { key: string; span: Span; endedAt: number }[] = [];
 
   constructor(
     private readonly tracer: Tracer,
@@ -48,18 +48,18 @@ export class TurnSpans {
         });
         break;
       case "model_error":
-        this.#endCall(details.callId, {}, { type: details.reason, message: details.error });
+        this.#endCall(details.callId, {}, details.reason);
         break;
       case "tool_start":
-        this.#startTool(details, JSON.stringify(details.arguments));
+        this.#startTool(details.callId, details.toolName);
         break;
       case "tool_success":
-        this.#end(toolKey(details), this.#content({ "gen_ai.tool.call.result": details.result }));
+        this.#endCall(toolKey(details.callId, details.toolName), {});
         break;
       case "tool_error": {
         const wasRefused = details.durationMs === undefined;
-        if (wasRefused) this.#startTool(details);
-        this.#end(toolKey(details), {}, { type: wasRefused ? "tool_refused" : "tool_error", message: details.error });
+        if (wasRefused) this.#startTool(details.callId, details.toolName);
+        this.#endCall(toolKey(details.callId, details.toolName), {}, wasRefused ? "tool_refused" : "tool_error");
         break;
       }
       case "run_start":
@@ -100,24 +100,24 @@ export class TurnSpans {
       case "reply_dropped":
         this.#turn.addEvent(type, this.#content({ "wayform.reason": details.reason }));
         break;
-      case "turn_complete": {
-        const { response, message, calls } = details;
-        this.#turn.setAttributes({
-          ...resultAttributes(response),
-          ...this.#content(turnContent(message, response.message)),
-        });
-        // A refused value is the user's slip, and no fault of the system's.
-        const hasFailed = ["llm_error", "run_error", "prepare_error"].includes(response.stoppedReason);
-        this.#finish(
-          calls,
-          hasFailed ? { type: response.stoppedReason, message: response.error?.message ?? "" } : undefined,
-        );
+      case "turn_complete":
+        this.#complete(details);
         break;
-      }
       case "turn_error":
         this.#turn.setAttributes(this.#content(turnContent(details.message, undefined)));
-        this.#finish(details.calls, { type: details.code ?? "_OTHER", message: details.error });
+        this.#releaseCalls(details.calls, []);
+        this.#finish({ type: details.code ?? "_OTHER", message: details.error });
     }
+  }
+
+  #complete({ response, message, calls }: EventOf<"turn_complete">["details"]): void {
+    const { stoppedReason, error } = response;
+    this.#turn.setAttributes(resultAttributes(response));
+    this.#turn.setAttributes(this.#content(turnContent(message, response.message)));
+    this.#releaseCalls(calls, response.toolCalls);
+    // A refused value is the user's slip, and no fault of the system's.
+    const hasFailed = ["llm_error", "run_error", "prepare_error"].includes(stoppedReason);
+    this.#finish(hasFailed ? { type: stoppedReason, message: error?.message } : undefined);
   }
 
   #startCall({ callId, provider, model, purpose }: EventOf<"model_start">["details"]): void {
@@ -127,19 +127,29 @@ export class TurnSpans {
     this.#start(callId, `chat ${model}`, attributes, SpanKind.CLIENT);
   }
 
-  #endCall(callId: string, attributes: Attributes, failure?: Failure): void {
-    const span = this.#settle(callId, attributes, failure);
-    if (span && this.capturesContent) this.#awaitingContent.set(callId, { span, endedAt: performance.now() });
+  #endCall(key: string, attributes: Attributes, errorType?: string): void {
+    const span = this.#settle(key, attributes, errorType ? { type: errorType } : undefined);
+    if (span && this.capturesContent) this.#awaitingContent.push({ key, span, endedAt: performance.now() });
     else span?.end();
   }
 
-  #startTool(call: { callId: string; toolName: string }, args?: string): void {
-    this.#start(toolKey(call), `execute_tool ${call.toolName}`, {
+  #releaseCalls(calls: readonly CallTrace[], tools: readonly ToolCallRecord[]): void {
+    if (!this.capturesContent) return;
+    const contents = [
+      ...calls.map((call) => ({ key: call.callId, attributes: callContent(call) })),
+      ...tools.map((call) => ({ key: toolKey(call.id, call.toolName), attributes: toolContent(call) })),
+    ];
+    for (const { key, span, endedAt } of this.#awaitingContent) {
+      span.setAttributes(takeFirst(contents, key)?.attributes ?? {}).end(endedAt);
+    }
+  }
+
+  #startTool(callId: string, toolName: string): void {
+    this.#start(toolKey(callId, toolName), `execute_tool ${toolName}`, {
       "gen_ai.operation.name": "execute_tool",
-      "gen_ai.tool.name": call.toolName,
-      "gen_ai.tool.call.id": call.callId,
+      "gen_ai.tool.name": toolName,
+      "gen_ai.tool.call.id": callId,
       "gen_ai.tool.type": "function",
-      ...this.#content({ "gen_ai.tool.call.arguments": args }),
     });
   }
 
@@ -153,18 +163,13 @@ export class TurnSpans {
   }
 
   #settle(key: string, attributes: Attributes, failure?: Failure): Span | undefined {
-    const index = this.#open.findIndex((entry) => entry.key === key);
-    const span = index < 0 ? undefined : this.#open.splice(index, 1)[0]?.span;
+    const span = takeFirst(this.#open, key)?.span;
     span?.setAttributes(attributes);
     if (span && failure) this.#fail(span, failure);
     return span;
   }
 
-  #finish(calls: readonly CallTrace[], failure?: Failure): void {
-    for (const [callId, { span, endedAt }] of this.#awaitingContent) {
-      const call = calls.find((candidate) => candidate.callId === callId);
-      span.setAttributes(call ? callContent(call) : {}).end(endedAt);
-    }
+  #finish(failure?: Failure): void {
     for (const { key } of [...this.#open]) this.#end(key, {}, failure);
     if (failure) this.#fail(this.#turn, failure);
     this.#turn.end();
@@ -181,6 +186,11 @@ export class TurnSpans {
   }
 }
 
-function toolKey({ callId, toolName }: { callId: string; toolName: string }): string {
+function toolKey(callId: string, toolName: string): string {
   return `tool ${toolName} ${callId}`;
+}
+
+function takeFirst<Entry extends { key: string }>(entries: Entry[], key: string): Entry | undefined {
+  const index = entries.findIndex((entry) => entry.key === key);
+  return index < 0 ? undefined : entries.splice(index, 1)[0];
 }

@@ -98,7 +98,13 @@ describe("anonymous visitors", () => {
   });
 
   test("a client that drops the cookie is told so, and does not silently start again", async () => {
-    const chat = served({ anonymous: true }).as().chat();
+    const visitor = served({ anonymous: true }).as();
+    const { id } = await (await visitor.post({ message: "hello" })).json();
+    expect(await refusal(visitor.post({ id, message: "a room" }))).toMatchObject({
+      status: 401,
+      code: "cookie_missing",
+    });
+    const chat = visitor.chat();
     await chat.sendMessage({ text: "hello" });
     await chat.sendMessage({ text: "a room, please" });
     expect(JSON.parse(chat.error.message).error.code).toBe("cookie_missing");

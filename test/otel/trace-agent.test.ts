@@ -149,6 +149,14 @@ test("a side effect has a span, and a refused value is no error", async () => {
   expect(named("run reserve").status.code).toBe(SpanStatusCode.UNSET);
 });
 
+test("a task has a span, which ends with it", async () => {
+  const routes = [{ id: "r", steps: [{ id: "sum", task: "Sum it up", collect: ["note"] }, { collect: ["name"] }] }];
+  const { say, named } = traced({ schema: object({ note: text, name: text }), routes });
+  await say({}, new Error("down"));
+  expect(named("task sum").attributes).toMatchObject({ "wayform.step.id": "sum", "error.type": "task_error" });
+  expect(parentOf(named("task sum"))).toBe(idOf(named("invoke_agent Test")));
+});
+
 test("failed calls, tools and turns are marked with their type", async () => {
   const broken = { id: "broken", handler: () => Promise.reject(new Error("no")) };
   const { say, named } = traced({ ...hotel().options, tools: [broken] });
