@@ -171,7 +171,7 @@ function instructionFor(said: Utterance): string {
 export async function briefToWord(turn: Turn, speech: readonly Utterance[]): Promise<Briefing> {
   const shown = await linesNeeded(turn, speech);
   const task =
-    "The app has already acted on the latest message. Give null or [] for every key but message. In it, do just this:";
+    "The app has already acted on the latest message. Give [] or null for every key but message. In it, do just this:";
   const beside = shown.filter((line) => !/^Step .*?, Prompt: /.test(line));
   return { shown, messages: frame(turn, [...beside, task, ...speech.map(instructionFor)]) };
 }

@@ -1,22 +1,14 @@
 import { cleanText } from "../definition/text.js";
 import { isRecord } from "../definition/values.js";
 import { WayformError } from "../errors.js";
+import { checkId } from "../persistence/arguments.js";
 import type { Limits } from "./agent-options.js";
 import type { RespondParams } from "./response.js";
-
-const MAX_ID_LENGTH = 200;
 
 export type TurnInput = RespondParams & { sessionId: string };
 
 function invalid(message: string): WayformError {
   return new WayformError("invalid_input", message);
-}
-
-export function checkId(name: string, id: unknown): string {
-  if (typeof id === "string" && id.trim() && id.length <= MAX_ID_LENGTH && id.isWellFormed() && !/\p{Cc}/u.test(id)) {
-    return id;
-  }
-  throw invalid(`\`${name}\` must be a string of 1 to ${MAX_ID_LENGTH} characters, with no control characters.`);
 }
 
 export function checkMessage(message: unknown, { maxMessageLength }: Limits): string {

@@ -6,6 +6,7 @@ import { createMask, isQuoted, textsIn } from "../dialogue/quotes.js";
 const STRUCTURAL = new Set([
   "id",
   "callId",
+  "toolName",
   "stepId",
   "routeId",
   "type",
@@ -15,6 +16,11 @@ const STRUCTURAL = new Set([
   "stoppedReason",
   "model",
 ]);
+
+/** Before a message is understood, any word that looks like a number or an address may be a secret. */
+export function maskSuspects(text: string): string {
+  return text.replace(/\S+/g, (word) => (/[\d@]/.test(word) ? MASK : word));
+}
 
 /** The sensitive values that one turn has come across, refused ones too. */
 export class Secrets {
@@ -53,8 +59,7 @@ export class Secrets {
     if (this.fields.length === 0) return text;
     const unlocated = this.given.some((secret) => !isQuoted(secret, [text]));
     if (unlocated || (wasAsked && this.given.length === 0)) return MASK;
-    // Before it is understood, anything that looks like a number or an address may be a secret.
-    return understood ? this.mask(text) : this.mask(text).replace(/\S+/g, (word) => (/[\d@]/.test(word) ? MASK : word));
+    return understood ? this.mask(text) : maskSuspects(this.mask(text));
   }
 
   /** Masks every string in an event or a log entry, and every value kept under a sensitive field's name. */

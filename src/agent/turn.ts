@@ -17,11 +17,9 @@ import type { AgentEvent, AgentEventMap, CallTrace } from "./events.js";
 import type { TurnInput } from "./input.js";
 import { type Progress, startProgress, storableError } from "./progress.js";
 import type { Runtime } from "./runtime.js";
-import { Secrets } from "./secrets.js";
+import { maskSuspects, Secrets } from "./secrets.js";
 import { type DeltaListener, Speaker } from "./speaker.js";
 import { type StoredState, statusOf, viewSession } from "./stored-state.js";
-
-const NEVER = new AbortController().signal;
 
 /** Everything about one turn of one session. Nothing here is shared with another turn. */
 export class Turn {
@@ -63,7 +61,8 @@ export class Turn {
     listener?: DeltaListener,
   ) {
     this.definition = runtime.definition;
-    this.signal = input.signal ?? NEVER;
+    // A signal of its own: providers tell turns apart by it, and apps may share one among many.
+    this.signal = AbortSignal.any(input.signal ? [input.signal] : []);
     this.state = held.state ?? { dialogue: emptyDialogue() };
     this.state.locale = input.locale ?? this.state.locale;
     this.state.timeZone = input.timeZone ?? this.state.timeZone;
@@ -169,7 +168,10 @@ export class Turn {
   emit<Type extends keyof AgentEventMap>(type: Type, details: AgentEventMap[Type]): void {
     if (this.runtime.listeners.isEmpty) return;
     const { message } = this.input;
-    const masked = this.secrets.maskAll(details, (text) => (text === message ? (this.maskedMessage ?? "") : text));
+    const isEarly = type.startsWith("tool_") && !this.progress.understood;
+    const masked = this.secrets.maskAll(details, (text) =>
+      text === message ? (this.maskedMessage ?? "") : isEarly ? maskSuspects(text) : text,
+    );
     const event = { type, timestamp: new Date(), sessionId: this.held.id, turnId: this.id, details: masked };
     this.runtime.listeners.emit(event as AgentEvent);
   }
@@ -190,7 +192,7 @@ export class Turn {
     return () => {
       if (this.effects !== effects) return false;
       const [dialogue, storedContext, progress] = JSON.parse(saved);
-      Object.assign(this.state, { dialogue, context: storedContext });
+      Object.assign(this.state, { dialogue, context: storedContext ?? undefined });
       this.progress = { ...progress, errors: errors.slice(0, errorCount) };
       this.context = context;
       return true;

@@ -1,7 +1,7 @@
 import { JSONParser } from "@streamparser/json";
 import { matchChoice } from "../definition/coerce.js";
 import { cleanText } from "../definition/text.js";
-import { isRecord, toList, type Values } from "../definition/values.js";
+import { isRecord, omit, toList, type Values } from "../definition/values.js";
 import { ACTS, type Act, type Edit, type Understanding } from "../dialogue/understanding.js";
 import { messageOf } from "../errors.js";
 import { ProviderError } from "../providers/provider-error.js";
@@ -22,6 +22,11 @@ function malformed(problem: string, cause?: unknown): ProviderError {
   return new ProviderError("malformed_output", `The model's answer is unusable: ${problem}.`, { cause });
 }
 
+/** A task's answer, and that of a model which no schema binds, calls the list `values`. */
+function canonical(key: string): string {
+  return key === "values" ? "heard" : key;
+}
+
 /** Reads a model's JSON answer as it streams, ignoring a code fence or remarks around it. */
 export class AnswerParser {
   private readonly parser = new JSONParser({ paths: ["$", "$.*"], emitPartialTokens: true, emitPartialValues: true });
@@ -40,7 +45,7 @@ export class AnswerParser {
     this.parser.onValue = ({ key, value, stack, partial }) => {
       if (stack.length === 0) this.ended ||= !partial;
       else if (key === "message" && typeof value === "string") this.message = value;
-      else if (!partial && typeof key === "string") this.keys[key] = value;
+      else if (!partial && typeof key === "string") this.keys[canonical(key)] = value;
     };
   }
 
@@ -64,14 +69,14 @@ export class AnswerParser {
   end(): void {
     if (this.fault) throw malformed(`it is not JSON (${messageOf(this.fault)})`, this.fault);
     if (!this.ended) throw malformed(this.started ? "its JSON is cut off" : "it holds no JSON");
-    if (this.message === undefined && !this.headKeys.some((key) => key in this.keys)) {
+    if (this.message === undefined && !this.headKeys.some((key) => canonical(key) in this.keys)) {
       throw malformed("it has none of the keys asked for");
     }
   }
 
   /** The head is whole and the message has begun with something to show. */
   get isSpeaking(): boolean {
-    return /\S/.test(this.message ?? "") && this.headKeys.every((key) => key in this.keys);
+    return /\S/.test(this.message ?? "") && this.headKeys.every((key) => canonical(key) in this.keys);
   }
 
   /** The words that have arrived since the last call. Outer white space and half characters are held back. */
@@ -83,15 +88,19 @@ export class AnswerParser {
   }
 
   head(sentences?: ReadonlyMap<string, string>): AnswerHead {
-    const { route, act, values, conditions, asking } = this.keys;
-    const edits = toList(values ?? undefined).flatMap(readEdits);
+    const { heard, conditions, asking } = this.keys;
+    const entries = toList(heard ?? undefined);
+    const find = (key: string) => [...entries, this.keys].flatMap((entry) => (isRecord(entry) && entry[key]) || []);
+    const [route] = find("route");
+    const acts = find("act").flatMap((act) => (matchChoice(act, ACTS) as Act | undefined) ?? []);
+    const edits = entries.flatMap(readEdits);
     if (edits.length > MAX_EDITS) throw malformed(`it has more than ${MAX_EDITS} values`);
     const verdicts = toList(conditions)
       .filter(isRecord)
       .map(({ id, holds }) => [sentences?.get(String(id).toLowerCase()) ?? String(id), holds === true]);
     return {
       route: typeof route === "string" && !["", "null"].includes(route) ? route : undefined,
-      act: matchChoice(act, ACTS) as Act | undefined,
+      act: acts.find((act) => act !== "aside") ?? acts[0],
       edits,
       verdicts: Object.fromEntries(verdicts),
       asking: typeof asking === "string" ? asking || null : asking === null ? null : undefined,
@@ -100,7 +109,7 @@ export class AnswerParser {
 }
 
 function readEdits(item: unknown): Edit[] {
-  if (!isRecord(item)) throw malformed("an entry of `values` is not an object");
+  if (!isRecord(item)) throw malformed("an entry of its list is not an object");
   const { value } = item;
   if (typeof item.field === "string" && "value" in item) return [{ op: "set", field: item.field, value }];
   for (const op of ["add", "remove", "clear"] as const) {
@@ -108,5 +117,5 @@ function readEdits(item: unknown): Edit[] {
     if (typeof field === "string") return [{ op, field, value }];
   }
   // A model that no schema binds tends to write { "date": … }.
-  return Object.entries(item).map(([field, given]) => ({ op: "set", field, value: given }));
+  return Object.entries(omit(item, ["route", "act"])).map(([field, given]) => ({ op: "set", field, value: given }));
 }

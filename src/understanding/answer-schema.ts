@@ -13,10 +13,6 @@ function oneOf(names: readonly string[]): JsonSchema {
   return names.length > 0 && names.length <= MAX_ENUM ? { type: "string", enum: names } : { type: "string" };
 }
 
-function orNull(schema: JsonSchema): JsonSchema {
-  return { ...schema, type: ["string", "null"], ...(schema.enum && { enum: [...schema.enum, null] }) };
-}
-
 /** A field and each of its parts, as in `address` and `address.city`. */
 export function pathsOf(name: string, schema: JsonSchema): [string, JsonSchema][] {
   const parts = Object.entries(schema.properties ?? {}).flatMap(([key, part]) => pathsOf(`${name}.${key}`, part));
@@ -27,30 +23,35 @@ export function pathsOf(name: string, schema: JsonSchema): [string, JsonSchema][
  * Values come as a list of name and value, not as one property per field: vendors cap optional and
  * nullable properties at a few dozen, and a list leaves nothing to pad.
  */
-export function valuesSchema(fields: readonly Field[], { edits }: { edits: boolean }): JsonSchema {
+function valueEntries(fields: readonly Field[]): { set: JsonSchema; edits: JsonSchema[] } {
   const paths = fields.flatMap((field) => pathsOf(field.name, field.schema));
   const lists = paths.filter(([, schema]) => typeOf(schema) === "array").map(([path]) => path);
   const scalar = { type: ["string", "number", "boolean"] };
   const value = lists.length > 0 ? { anyOf: [scalar, { type: "array", items: scalar }] } : scalar;
-  const set = closed({ field: oneOf(paths.map(([path]) => path)), value });
   const listEdits = lists.length > 0 ? ["add", "remove"].map((op) => closed({ [op]: oneOf(lists), value })) : [];
-  return { type: "array", items: edits ? { anyOf: [set, closed({ clear: { type: "string" } }), ...listEdits] } : set };
+  return {
+    set: closed({ field: oneOf(paths.map(([path]) => path)), value }),
+    edits: [closed({ clear: { type: "string" } }), ...listEdits],
+  };
 }
 
 export function taskSchema(fields: readonly Field[]): JsonSchema {
-  return closed({ values: valuesSchema(fields, { edits: false }) });
+  return closed({ values: { type: "array", items: valueEntries(fields).set } });
 }
 
-/** The keys are in the order that lets code check everything before the message begins. */
+/**
+ * The keys are in the order that lets code check everything before the message begins. The route and
+ * the act are entries of the list, so that a turn with neither spends no tokens on saying so.
+ */
 export function answerSchema(routeIds: string[], fields: readonly Field[], conditionIds: string[]): JsonSchema {
+  const { set, edits } = valueEntries(fields);
+  const entries = [closed({ route: oneOf(routeIds) }), closed({ act: oneOf(ACTS) }), set, ...edits];
   return closed({
-    route: orNull(oneOf(routeIds)),
-    act: orNull(oneOf(ACTS)),
-    values: valuesSchema(fields, { edits: true }),
+    heard: { type: "array", items: { anyOf: entries } },
     ...(conditionIds.length > 0 && {
       conditions: { type: "array", items: closed({ id: oneOf(conditionIds), holds: { type: "boolean" } }) },
     }),
-    asking: orNull({}),
+    asking: { type: ["string", "null"] },
     message: { type: "string" },
   });
 }
