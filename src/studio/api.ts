@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { checkId } from "../agent/input.js";
+import { checkId } from "../persistence/arguments.js";
 import type { LiveAgent } from "./live-agent.js";
 import { draftTest, saveTest } from "./saved-test.js";
 import { listSessions, viewSession } from "./session-view.js";
@@ -13,7 +13,8 @@ type Endpoint = (call: { request: IncomingMessage; response: ServerResponse; que
 /** What the page can ask for, by method and path. */
 export function createApi(live: LiveAgent, signal: AbortSignal): Map<string, Endpoint> {
   const log = new TurnLog();
-  const view = (sessionId: string) => viewSession(live.current, sessionId, log.of(sessionId));
+  const busy = new Set<string>();
+  const view = (sessionId: string) => viewSession(live.current, sessionId, log);
   const draft = async (request: IncomingMessage) => {
     const { sessionId, name, runner } = await readJson(request);
     const id = checkId("sessionId", sessionId);
@@ -42,7 +43,12 @@ export function createApi(live: LiveAgent, signal: AbortSignal): Map<string, End
       response.setHeader("content-type", "application/x-ndjson");
       // The agent checks the move. A page that goes away does not stop the turn.
       const move = { message, approval, handBack } as Move;
-      await takeTurn(live.current, log, { sessionId, move, signal, onDelta: (delta) => write({ delta }) });
+      const loaded = live.current;
+      if (busy.has(sessionId))
+        throw new Refusal(409, "This session is in the middle of a turn. Send it again after that.");
+      busy.add(sessionId);
+      const onDelta = (delta: string) => write({ delta });
+      await takeTurn(loaded, log, { sessionId, move, signal, onDelta }).finally(() => busy.delete(sessionId));
       write({ session: await view(sessionId) });
       response.end();
     },

@@ -22,7 +22,7 @@ function linksOf(route: Route): Link[] {
 
 function kindOf(step: Step): [kind: string, summary: string] {
   if (step.task) return ["task", `fills ${step.collect.join(", ") || "nothing"}`];
-  if (step.collect.length > 0) return ["ask", step.collect.join(", ")];
+  if (step.collect.length > 0) return ["ask", `asks for ${step.collect.join(", ")}`];
   if (step.confirm) return ["confirm", "waits for a yes"];
   if (step.run) return ["run", "side effect"];
   if (step.wait) return ["say", "speaks and waits"];

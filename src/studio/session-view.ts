@@ -1,27 +1,37 @@
+import { truncate } from "../definition/text.js";
 import type { Agent, SessionState } from "../index.js";
 import { fieldRows } from "./field-rows.js";
 import type { Loaded } from "./live-agent.js";
 import { secretsOf } from "./secrets-of.js";
 import { markSteps } from "./step-marks.js";
-import type { LoggedTurn } from "./turn-log.js";
+import type { TurnLog } from "./turn-log.js";
 
 const MAX_LISTED = 1_000;
+/** Each costs a read of the store. */
+const MAX_PREVIEWS = 50;
 
 /** Stored sessions, the latest first. */
 export async function listSessions(agent: Agent) {
   const sessions = await agent.sessions.list({ limit: MAX_LISTED });
-  return sessions
-    .map(({ id, userId, status, currentRoute, currentStep, updatedAt = "" }) => {
-      return { id, userId, status, route: currentRoute?.title, step: currentStep?.id, updatedAt };
-    })
-    .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+  sessions.sort((a, b) => (b.updatedAt ?? "").localeCompare(a.updatedAt ?? ""));
+  const summarize = async (
+    { id, userId, status, currentRoute, currentStep, updatedAt }: SessionState,
+    index: number,
+  ) => {
+    const first = index < MAX_PREVIEWS ? await agent.sessions.history(id, { before: 3, limit: 2 }) : [];
+    const opening = truncate(first.find(({ role }) => role === "user")?.content ?? "", 80);
+    return { id, userId, status, route: currentRoute?.title, step: currentStep?.id, updatedAt, opening };
+  };
+  return Promise.all(sessions.map(summarize));
 }
 
 /** A session as the page draws it, with sensitive values masked. One that is not stored yet is empty. */
-export async function viewSession(loaded: Loaded, id: string, turns: readonly LoggedTurn[]) {
+export async function viewSession(loaded: Loaded, id: string, log: TurnLog) {
   const session: SessionState = (await loaded.agent.sessions.get(id)) ?? { id, data: {} };
   const history = await loaded.agent.sessions.history(id);
   const secrets = secretsOf(loaded.outline, session.data);
+  log.forgetIfReset(id, history.length);
+  const turns = log.of(id);
   const last = turns.at(-1);
   // Otherwise the session, or the agent file, has moved on since the last turn that was taken here.
   const current = last?.until === history.length && last.revision === loaded.revision ? last : undefined;

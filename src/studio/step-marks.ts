@@ -1,4 +1,5 @@
 import type { AgentEvent, SessionState } from "../index.js";
+import { isStopping } from "./trace.js";
 
 export interface RouteMarks {
   steps: Record<string, "done" | "skipped" | "open" | "failed">;
@@ -31,7 +32,7 @@ export function markSteps(
     if (type === "run_start" || type === "task_start") route(details.routeId);
     if (type === "step_included") route(details.routeId).steps[details.stepId ?? ""] = "done";
     if (type === "step_skipped") route(details.routeId).steps[details.stepId ?? ""] = "skipped";
-    if (type === "step_error" && details.error.stepId && ["run", "prepare_hook"].includes(details.error.type)) {
+    if (type === "step_error" && details.error.stepId && isStopping(details.error)) {
       route().steps[details.error.stepId] = "failed";
       failed.push(details.error.stepId);
     }

@@ -20,6 +20,7 @@ export async function takeTurn(loaded: Loaded, log: TurnLog, { sessionId, move, 
   const before = await agent.sessions.get(sessionId);
   const historyLength = async () => (await agent.sessions.history(sessionId, { limit: 1 }))[0]?.position ?? 0;
   const from = await historyLength();
+  log.forgetIfReset(sessionId, from);
   const now = agent.options.now?.() ?? new Date();
   const tape: Tape = { events: [], answers: [] };
   let response: AgentResponse | undefined;

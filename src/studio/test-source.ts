@@ -1,4 +1,5 @@
 import { isRecord } from "../definition/values.js";
+import { textsIn } from "../dialogue/quotes.js";
 import type { RawAnswer } from "./tap.js";
 import type { LoggedTurn } from "./turn-log.js";
 
@@ -39,16 +40,25 @@ function answerSource({ text, toolCalls }: RawAnswer): string {
   }
 }
 
-function turnSource({ replay: { move, expected }, trace }: LoggedTurn): string[] {
+/** "Tomorrow" and "in an hour" depend on the minute in which they were said. */
+function needsOwnClock({ replay }: LoggedTurn, first?: LoggedTurn): boolean {
+  const minuteOf = (instant?: Date) => instant?.toISOString().slice(0, 16);
+  const givesMoment = textsIn(replay.expected.data).some((text) => /^(\d{4}-\d\d-\d\d|\d\d:\d\d)/.test(text));
+  return givesMoment && minuteOf(replay.now) !== minuteOf(first?.replay.now);
+}
+
+function turnSource(turn: LoggedTurn, first?: LoggedTurn): string[] {
+  const { move, expected, now } = turn.replay;
   const { message, approval, handBack } = move;
   const method = approval ? (approval.approved ? "approve" : "decline") : message === undefined ? "start" : "say";
   const args = message === undefined ? [expected] : [message, expected];
   const line = `await chat.${method}(${args.map(literal).join(", ")});`;
   const opening = `await chat.${method}(${message === undefined ? "" : `${literal(message)}, `}{`;
   const parts = Object.entries(expected).map(([key, value]) => `  ${key}: ${literal(value)},`);
-  const reply = (trace.reply ?? "").split(/[\n\r\u2028\u2029]+/).filter(Boolean);
+  const reply = (turn.trace.reply ?? "").split(/[\n\r\u2028\u2029]+/).filter(Boolean);
   return [
     "",
+    ...(needsOwnClock(turn, first) ? [`now = ${literal(now.toISOString())};`] : []),
     ...(handBack ? ["await chat.agent.sessions.handBack(chat.sessionId);"] : []),
     ...(line.length <= 98 ? [line] : [opening, ...parts, "});"]),
     ...reply.map((said) => `// > ${said}`),
@@ -72,12 +82,16 @@ export function testSource(turns: readonly LoggedTurn[], options: SourceOptions)
       ? [`models: { ${modelNames.map((each) => `${keyOf(each)}: provider`).join(", ")} }`]
       : []),
   ];
+  const [first] = turns;
+  const start = literal(first?.replay.now.toISOString());
+  const clockMoves = turns.some((turn) => needsOwnClock(turn, first));
   const body = [
     ...(hasModel ? script : []),
+    ...(clockMoves ? [`let now = ${start};`] : []),
     `const chat = new Conversation(agent.with({ ${overrides.join(", ")} }), {`,
-    `  now: ${literal(turns[0]?.replay.now.toISOString())},`,
+    `  now: ${clockMoves ? "() => new Date(now)" : start},`,
     "});",
-    ...turns.flatMap(turnSource),
+    ...turns.flatMap((turn) => turnSource(turn, first)),
   ];
   return [
     `import { test } from "${RUNNER_MODULES[runner]}";`,

@@ -1,9 +1,14 @@
-import type { AgentEvent, AgentEventMap } from "../index.js";
+import type { AgentEvent, AgentEventMap, BatchError } from "../index.js";
 
 type EventType = keyof AgentEventMap;
 
 export function detailsOf<Type extends EventType>(events: readonly AgentEvent[], type: Type): AgentEventMap[Type][] {
   return events.flatMap((event) => (event.type === type ? [event.details as AgentEventMap[Type]] : []));
+}
+
+/** Whether the error kept a step from being completed. */
+export function isStopping({ type, stepId }: BatchError): boolean {
+  return stepId !== undefined && (type === "run" || type === "prepare_hook");
 }
 
 /** The steps that the turn came through, in order. */
@@ -14,6 +19,9 @@ function batchOf(events: readonly AgentEvent[]) {
     if (event.type === "step_included")
       return { id: stepId, state: ran.includes(`${routeId} ${stepId}`) ? "ran" : "done" };
     if (event.type === "step_skipped") return { id: stepId, state: "skipped" };
+    if (event.type === "step_error" && isStopping(event.details.error)) {
+      return { id: event.details.error.stepId, state: "failed" };
+    }
     if (event.type === "route_start") return { id: routeId, state: "route started" };
     if (event.type === "route_end") return { id: routeId, state: `route ${event.details.reason}` };
     return [] as { id?: string; state: string }[];

@@ -39,10 +39,9 @@ export class TurnLog {
 
   add(turn: LoggedTurn): void {
     const size = JSON.stringify(turn).length;
-    for (const [oldest, itsSize] of this.#sizes) {
+    for (const oldest of this.#sizes.keys()) {
       if (this.#sizes.size < MAX_TURNS && this.#characters + size <= MAX_CHARACTERS) break;
-      this.#sizes.delete(oldest);
-      this.#characters -= itsSize;
+      this.#drop(oldest);
     }
     this.#sizes.set(turn, size);
     this.#characters += size;
@@ -51,5 +50,16 @@ export class TurnLog {
   /** Oldest first. */
   of(sessionId: string): LoggedTurn[] {
     return [...this.#sizes.keys()].filter((turn) => turn.sessionId === sessionId);
+  }
+
+  /** A history only grows, so one that is shorter than its turns left it was deleted or has expired. */
+  forgetIfReset(sessionId: string, historyLength: number): void {
+    const turns = this.of(sessionId);
+    if ((turns.at(-1)?.until ?? 0) > historyLength) for (const turn of turns) this.#drop(turn);
+  }
+
+  #drop(turn: LoggedTurn): void {
+    this.#characters -= this.#sizes.get(turn) ?? 0;
+    this.#sizes.delete(turn);
   }
 }

@@ -14,7 +14,7 @@ function row({ name, value, previous, change, missing, refused, sensitive, codeO
       "td",
       {},
       previous !== undefined && [h("del", {}, show(previous)), " "],
-      value === undefined ? h("span", { class: "faint" }, "—") : h("code", {}, show(value)),
+      value === undefined ? !refused && h("span", { class: "faint" }, "—") : h("code", {}, show(value)),
       refused && h("p", { class: "refusal" }, h("del", {}, show(refused.value)), " ", refused.message),
     ),
     h(
@@ -22,8 +22,8 @@ function row({ name, value, previous, change, missing, refused, sensitive, codeO
       {},
       refused ? tag("failed", "refused") : missing && tag("open", "missing"),
       change && tag(CHANGE_TONES[change], change),
-      sensitive && tag("", "sensitive"),
-      codeOnly && tag("", "code only"),
+      sensitive && tag("trait", "sensitive"),
+      codeOnly && tag("trait", "code only"),
     ),
   );
 }

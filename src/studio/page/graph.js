@@ -26,26 +26,37 @@ function takenLinks({ nodes, links }, marks) {
 const arrowhead = (tone) =>
   svg(
     "marker",
-    { id: `arrow-${tone}`, class: tone, viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 5, orient: "auto" },
+    {
+      id: `arrow-${tone}`,
+      class: tone,
+      viewBox: "0 0 8 8",
+      refX: 7,
+      refY: 4,
+      markerWidth: 4.5,
+      markerHeight: 4.5,
+      orient: "auto",
+    },
     svg("path", { d: "M0 0 8 4 0 8z" }),
   );
 
-function drawNode(node, mark, { chosenId, onChoose }) {
+function drawNode(node, mark, { chosenId, findings, onChoose }) {
   const { id, kind, summary, x, y, width, height } = node;
   const style = { left: px(x - width / 2), top: px(y - height / 2), width: px(width), height: px(height) };
   if (kind === "terminal") return h("div", { class: `terminal ${mark ?? ""}`, style }, summary);
+  const isFlagged = findings.some(({ stepId }) => stepId === id);
   return button(
     {
       class: `step ${mark ?? ""}`,
       style,
       "data-key": id,
-      "aria-label": `Step ${id}: ${mark ?? "not reached"}`,
+      "aria-label": `Step ${id}: ${mark ?? "not reached"}${isFlagged ? ", has a finding" : ""}`,
       "aria-current": mark === "open" && "step",
       "aria-expanded": String(id === chosenId),
       onclick: () => onChoose(id),
     },
     h("span", { class: "step-icon" }, icon(mark && mark !== "open" ? mark : kind)),
     h("span", { class: "step-text" }, h("strong", {}, id), h("small", {}, summary)),
+    isFlagged && h("span", { class: "step-flag", title: "The checker has a finding here" }, "!"),
   );
 }
 

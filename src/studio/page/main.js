@@ -12,7 +12,7 @@ import { openTest } from "./test-dialog.js";
 import { startTheme } from "./theme.js";
 import { drawTrace } from "./trace.js";
 import { drawPending, drawTranscript, markChosenTurn } from "./transcript.js";
-import { startViews } from "./views.js";
+import { showView, startViews } from "./views.js";
 
 for (const element of document.querySelectorAll("[data-icon]")) element.prepend(icon(element.dataset.icon));
 startTheme();
@@ -35,6 +35,7 @@ byId("open-sessions").addEventListener("click", openSessions);
 byId("open-test").addEventListener("click", openTest);
 byId("new-session").addEventListener("click", () => {
   location.hash = addressOf(crypto.randomUUID());
+  showView("chat");
   byId("message").focus();
 });
 addEventListener("hashchange", () => loadSession().catch(report));

@@ -63,7 +63,7 @@ export function followConversation(state) {
 }
 
 export function drawRoute(state) {
-  const { routes = [], findings } = state.agent.outline ?? {};
+  const { routes = [], findings: all } = state.agent.outline ?? {};
   const route = routes.find(({ id }) => id === routeId) ?? routes[0];
   picker.hidden = !route;
   if (!route) return fill(canvas, empty("No routes", h("p", {}, "Give the agent a route, and it is drawn here.")));
@@ -75,16 +75,17 @@ export function drawRoute(state) {
   const { steps = {}, ended } = moment(state)?.marks[route.id] ?? {};
   const marks = new Map(Object.entries(steps));
   if (ended && ended !== "cancelled") marks.set("END_ROUTE", ended === "completed" ? "done" : "failed");
+  const findings = all.filter((finding) => finding.routeId === route.id);
   const note = (word, text) => text && h("p", { class: "route-note" }, h("b", {}, word), " ", text);
   fill(
     canvas,
     note("when", route.when),
-    drawGraph(route, marks, { chosenId, onChoose: choose }),
+    drawGraph(route, marks, { chosenId, findings, onChoose: choose }),
     note("then", route.onComplete),
     note("ended", ended !== "completed" && ended),
   );
   const chosen = route.nodes.find(({ id }) => id === chosenId);
-  const ofStep = findings.filter((finding) => finding.routeId === route.id && finding.stepId === chosenId);
+  const ofStep = findings.filter(({ stepId }) => stepId === chosenId);
   fill(byId("step-details"), chosen && stepDetails(chosen, route, ofStep));
   fit();
 }

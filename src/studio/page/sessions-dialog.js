@@ -7,20 +7,20 @@ import { addressOf, report, state } from "./state.js";
 const TONES = { active: "done", handoff: "open", awaiting_approval: "open" };
 const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-function entry({ id, userId, status, route, step, updatedAt }) {
-  const about = [shortId(id), userId && `user ${userId}`, dateFormat.format(new Date(updatedAt))].filter(Boolean);
+function entry({ id, userId, status, route, step, updatedAt, opening }) {
+  const about = [
+    opening && shortId(id),
+    route && `${route}, at ${step}`,
+    userId && `user ${userId}`,
+    dateFormat.format(new Date(updatedAt)),
+  ].filter(Boolean);
   return h(
     "li",
     {},
     h(
       "a",
       { href: addressOf(id), "aria-current": String(id === state.session.id), onclick: closeDialog },
-      h(
-        "span",
-        {},
-        h("strong", {}, route ? `${route}, at ${step}` : "No open route"),
-        h("small", {}, about.join(" · ")),
-      ),
+      h("span", {}, h("strong", {}, opening || shortId(id)), h("small", {}, about.join(" · "))),
       tag(TONES[status] ?? "", words(status)),
     ),
   );
@@ -38,7 +38,7 @@ export async function openSessions() {
     if (found.length > 0) fill(list, h("ul", {}, found.map(entry)));
     else fill(list, wanted ? empty("No listed session matches", byExactId) : empty("No sessions are stored yet"));
   };
-  const label = "Filter by id, user, route or status";
+  const label = "Filter by first message, id, user, route or status";
   const oninput = (event) => draw(event.target.value);
   draw("");
   openDialog(

@@ -39,7 +39,8 @@ export const addressOf = (session) => `#${new URLSearchParams({ session })}`;
 
 async function show(session, more) {
   const last = session.turns.at(-1);
-  const turn = last && (await get("turn", { sessionId: session.id, id: last.id }));
+  const isUnchanged = last && last.id === state.session?.turns.at(-1)?.id;
+  const turn = isUnchanged ? state.turn : last && (await get("turn", { sessionId: session.id, id: last.id }));
   update({ ...more, ...(session.id === addressed() && { session, turn }) });
 }
 

@@ -42,7 +42,7 @@ function reading({ by, understanding: { edits, verdicts = {}, ...rest } }) {
 }
 
 function batch({ batch, asking, stoppedReason }) {
-  const tone = (state) => ({ done: "done", ran: "done", skipped: "skipped" })[state] ?? "";
+  const tone = (state) => ({ done: "done", ran: "done", skipped: "skipped", failed: "failed" })[state] ?? "";
   const step = (tone, id, state) => h("li", {}, tag(tone, [h("b", {}, id), ` ${state}`]));
   return section(
     "Batch",
@@ -95,11 +95,16 @@ function drawPicker(turns, index) {
   );
 }
 
+let drawnId;
+
 export function drawTrace({ session: { turns, history }, turn }) {
   drawPicker(
     turns,
     turns.findIndex(({ id }) => id === turn?.id),
   );
+  // A trace never changes, and drawing it again would fold what has been unfolded.
+  if (turn && turn.id === drawnId) return;
+  drawnId = turn?.id;
   if (!turn) {
     const why =
       history.length > 0

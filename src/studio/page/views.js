@@ -4,6 +4,8 @@ import { byId } from "./dom.js";
 export function showView(view) {
   document.body.dataset.view = view;
   for (const tab of byId("views").children) tab.setAttribute("aria-pressed", tab.value === view);
+  // Focus must not be left in a panel that has just been hidden.
+  if (!document.activeElement.checkVisibility()) byId("views").querySelector('[aria-pressed="true"]').focus();
 }
 
 export function startViews() {
