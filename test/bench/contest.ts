@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Values } from "wayform";
+import type { BatchError, Values } from "wayform";
 import { type Cue, cuesOf } from "./cues.js";
 import { format, progress } from "./figure.js";
 import { expectedData } from "./labels.js";
 import { inLanes } from "./lanes.js";
 import type { Case } from "./sgd-cases.js";
+import { assertAnswered } from "./stand-in.js";
 
 export const SIDES = ["wayform", "langgraph", "lean-langgraph"] as const;
 export type Side = (typeof SIDES)[number];
@@ -37,7 +38,7 @@ export async function runLap(
   cases: readonly Case[],
   { name, slice }: Heat,
   lanes: number,
-  say: (move: Move) => Promise<{ session: { data: Values } }>,
+  say: (move: Move) => Promise<{ session: { data: Values }; error?: BatchError }>,
 ): Promise<Lap> {
   const plays = cases.flatMap((dialogue, index) =>
     index % SLICES === slice ? { dialogue, index, cues: cuesOf(dialogue), data: {} } : [],
@@ -45,8 +46,8 @@ export async function runLap(
   const started = performance.now();
   await inLanes(plays, lanes, async (play, lane) => {
     for (const [turn, cue] of play.cues.entries()) {
-      const { session } = await say({ sessionId: `${name}-${play.index}`, lane, cue, at: [play.index, turn] });
-      play.data = session.data;
+      const result = await say({ sessionId: `${name}-${play.index}`, lane, cue, at: [play.index, turn] });
+      play.data = assertAnswered(result).session.data;
     }
   });
   return {

@@ -4,7 +4,7 @@ import { type Cue, closingFor, cuesOf, questionFor } from "./cues.js";
 import { faultsOf, type Outcome } from "./labels.js";
 import { CONFIRM_STEP, DONE_REPLY, serviceAgent } from "./service-agent.js";
 import { type Case, perService } from "./sgd-cases.js";
-import { answerTo, instantModel, ordersIn } from "./stand-in.js";
+import { answerTo, assertAnswered, instantModel, ordersIn } from "./stand-in.js";
 
 export interface PlayedTurn {
   cue: Cue;
@@ -52,12 +52,13 @@ export async function replayCases(cases: readonly Case[], options: ReplayOptions
   let turn: PlayedTurn;
   let turns: PlayedTurn[];
   let outcome: Outcome;
-  let misfit: string | undefined;
 
   const provider = instantModel((request) => {
     const slips = !ordersIn(request) && ++readings % slipEvery === 0;
     const answer = answerTo(request, turn.cue, slips ? wrongStep(turn.cue) : turn.cue.asking);
-    if (!ajv.validate(request.schema ?? {}, JSON.parse(answer))) misfit = `${answer}: ${ajv.errorsText()}`;
+    if (!ajv.validate(request.schema ?? {}, JSON.parse(answer))) {
+      throw new Error(`The stand-in's answer ${answer} does not fit the request's schema: ${ajv.errorsText()}`);
+    }
     turn.slipped ||= slips;
     turn.calls.push({ request, answer });
     return answer;
@@ -80,10 +81,10 @@ export async function replayCases(cases: readonly Case[], options: ReplayOptions
       const params = { sessionId: `s${index}`, message: cue.utterance };
       for await (const chunk of agentOf(dialogue.service).respondStream(params)) {
         turn.shown += chunk.delta;
+        assertAnswered(chunk);
         if (chunk.done) outcome.data = chunk.session.data;
         if (chunk.error) errors.push(`${chunk.error.type}: ${chunk.error.message}`);
       }
-      if (misfit) throw new Error(`The stand-in's answer does not fit the request's schema. ${misfit}`);
       turns.push(turn);
     }
     played.push({ dialogue, turns, faults: [...faultsOf(dialogue, outcome), ...errors] });

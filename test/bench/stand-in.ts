@@ -1,4 +1,4 @@
-import type { JsonSchema, ModelEvent, ModelRequest, Provider } from "wayform";
+import type { BatchError, JsonSchema, ModelEvent, ModelRequest, Provider } from "wayform";
 import { type Cue, closingFor, questionFor, replyFor } from "./cues.js";
 
 /** The parts of a request that a model reads, whether handed over in the process or sent over HTTP. */
@@ -29,7 +29,7 @@ function follow(order: string, { dialogue }: Cue): string {
 
 /** Writes the keys that the request's schema asks for, in its order. */
 function write(schema: JsonSchema | undefined, answer: Record<string, unknown>): string {
-  const whole: Record<string, unknown> = { route: null, act: null, values: [], asking: null, ...answer };
+  const whole: Record<string, unknown> = { heard: [], asking: null, ...answer };
   const entries = Object.keys(schema?.properties ?? {}).map((key) => {
     if (!(key in whole)) throw new Error(`The stand-in does not know the answer's key "${key}".`);
     return [key, whole[key]];
@@ -47,16 +47,13 @@ export function answerTo(prompt: Prompt, cue: Cue, asking = cue.asking): string 
   }
   // A large agent shows only a catalogue of its routes, until one is chosen.
   const seesRoute = intent.required_slots.every((slot) => prompt.system.includes(slot));
-  if (!seesRoute) return write(prompt.schema, { route: intent.name, message: "" });
-  return write(prompt.schema, {
-    route: cue.opens ? intent.name : null,
-    act: cue.act,
-    values: Object.entries(cue.values).map(([field, value]) =>
-      value === undefined ? { clear: field } : { field, value },
-    ),
-    asking,
-    message: replyFor(cue, asking),
-  });
+  if (!seesRoute) return write(prompt.schema, { heard: [{ route: intent.name }], message: "" });
+  const heard = [
+    ...(cue.opens ? [{ route: intent.name }] : []),
+    ...(cue.act ? [{ act: cue.act }] : []),
+    ...Object.entries(cue.values).map(([field, value]) => (value === undefined ? { clear: field } : { field, value })),
+  ];
+  return write(prompt.schema, { heard, asking, message: replyFor(cue, asking) });
 }
 
 /** A model that answers at once, in one piece. */
@@ -70,4 +67,10 @@ export function instantModel(answer: (request: ModelRequest) => string): Provide
       yield { type: "finish", finishReason: "stop", model: "stand-in", usage };
     },
   };
+}
+
+/** The agent survives a model that throws, but a figure from such turns would mean nothing. */
+export function assertAnswered<Result extends { error?: BatchError }>(result: Result): Result {
+  if (result.error?.type === "llm_call") throw new Error(result.error.message);
+  return result;
 }

@@ -7,7 +7,7 @@ import { inLanes } from "../lanes.js";
 import { startModelServer } from "../model-server.js";
 import { serviceAgent } from "../service-agent.js";
 import { type Case, countTurns, spread } from "../sgd-cases.js";
-import { answerTo, type Prompt } from "../stand-in.js";
+import { answerTo, assertAnswered, type Prompt } from "../stand-in.js";
 
 const LANES = 16;
 /** The model's pace is real time, so all dialogues would take several minutes. */
@@ -50,7 +50,7 @@ export const measure: Part = async ({ cases }) => {
         let calls = 0;
         const wayformTurn = async function* () {
           for await (const chunk of agent.respondStream({ sessionId: "s", message: cue.utterance })) {
-            if (chunk.error?.type === "llm_call") throw new Error(chunk.error.message);
+            assertAnswered(chunk);
             calls = chunk.usage?.calls ?? 0;
             yield chunk.delta;
           }

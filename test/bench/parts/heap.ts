@@ -4,9 +4,10 @@ import { startPostgres } from "../../persistence/servers.js";
 import { type Cue, cuesOf } from "../cues.js";
 import { format, type Part, progress } from "../figure.js";
 import { inLanes, sharedAgents } from "../lanes.js";
+import { assertAnswered } from "../stand-in.js";
 
 const SESSIONS = 10_000;
-const WARM_UP_SESSIONS = 2_000;
+const WARM_UP_SESSIONS = 1_000;
 const BATCH = 2_500;
 const LANES = 16;
 /** About 100 bytes a session: less than keeping its id in a Map. */
@@ -26,26 +27,24 @@ export const measure: Part = async ({ cases }) => {
       persistence: { adapter: new PostgreSQLAdapter({ client: pool }) },
     });
     const scripts = cases.map(cuesOf);
-    const unfinished = scripts.filter((script) => script.length > 1).map((script) => script.slice(0, -1).slice(0, 2));
+    // A live session is one that waits for an answer.
+    const openings = scripts.filter((script) => script.length > 1).map((script) => script.slice(0, 1));
     const run = crypto.randomUUID();
-    let turns = 0;
     const open = (first: number, count: number, from: Cue[][]) =>
       inLanes(Array(count).keys(), LANES, async (offset, lane) => {
         const index = first + offset;
         for (const cue of from[index % from.length] ?? []) {
           cues[lane] = cue;
-          const params = { sessionId: `${run}-${index}`, userId: String(lane), messageId: `m${turns++}` };
-          const { error } = await agentOf(cue.dialogue.service).respond({ ...params, message: cue.utterance });
-          if (error?.type === "llm_call") throw new Error(error.message);
+          const params = { sessionId: `${run}-${index}`, userId: String(lane), messageId: crypto.randomUUID() };
+          assertAnswered(await agentOf(cue.dialogue.service).respond({ ...params, message: cue.utterance }));
         }
       });
 
     progress("warming up");
     await open(SESSIONS, WARM_UP_SESSIONS, scripts);
-    turns = 0;
     const samples = [heapMb()];
     for (let first = 0; first < SESSIONS; first += BATCH) {
-      await open(first, BATCH, unfinished);
+      await open(first, BATCH, openings);
       samples.push(heapMb());
       progress(`${format(first + BATCH)} sessions`);
     }
@@ -60,7 +59,7 @@ export const measure: Part = async ({ cases }) => {
         },
       ],
       notes: [
-        `Heap after warm-up and after every ${format(BATCH)} sessions (${format(turns)} turns in all): ` +
+        `Heap after warm-up and after every ${format(BATCH)} sessions: ` +
           `${samples.map((mb) => format(mb, 1)).join(", ")} MB.`,
       ],
     };

@@ -16,8 +16,8 @@ async function post(agent: Agent, port: number, { sessionId, lane, cue, at }: Mo
   const [response] = await once(sent, "response");
   const body = await text(response);
   if (response.statusCode !== 200) throw new Error(`The server answered ${response.statusCode}: ${body}`);
-  const { progress, session } = JSON.parse(body);
-  return { session: session ?? progress };
+  const { progress, session = progress, error } = JSON.parse(body);
+  return { session, error };
 }
 
 export const measure: Part = async ({ folder, cases }) => {
