@@ -11,6 +11,8 @@ function invalid(message: string): WayformError {
   return new WayformError("invalid_input", message);
 }
 
+export { checkId };
+
 export function checkMessage(message: unknown, { maxMessageLength }: Limits): string {
   if (typeof message !== "string") throw invalid("`message` must be a string.");
   if (message.length > maxMessageLength) {

@@ -7,6 +7,11 @@ import { viewSession } from "./stored-state.js";
 import { runnerOf } from "./tool-context.js";
 import type { Turn } from "./turn.js";
 
+export interface TurnEnd {
+  response: AgentResponse;
+  metadata: ResponseMetadata;
+}
+
 /** Errors from the gravest down, each with the stop reason that it sets. */
 const RANKS: [BatchErrorType, StoppedReason?][] = [
   ["run", "run_error"],

@@ -40,7 +40,9 @@ export function returnToSuspended(turn: Turn): void {
 
 /** Drops the active route. Unless the user goes on to another, nothing more runs in this turn. */
 export function cancelRoute(turn: Turn, { goingOn }: { goingOn: boolean }): void {
-  turn.notify("cancelled");
+  const hasActed = turn.route?.getAllSteps().some((step) => step.run && turn.dialogue.active?.visits[step.id]?.ran);
+  if (hasActed) turn.distrust("a cancel does not undo the side effect that has run");
+  turn.notify(hasActed ? "stopped" : "cancelled");
   closeRoute(turn, "cancelled");
   if (goingOn) return;
   Object.assign(turn.progress, { verdict: "cancelled", holdEffects: true });

@@ -7,18 +7,14 @@ import { checkInput } from "./input.js";
 import { openTurn } from "./open-turn.js";
 import { storableError } from "./progress.js";
 import { markAsked } from "./questions.js";
-import type { AgentResponse, RespondParams, ResponseMetadata } from "./response.js";
-import { metadataOf, resultOf } from "./result.js";
+import { fromReceipt, toReceipt } from "./receipt.js";
+import type { RespondParams } from "./response.js";
+import { metadataOf, resultOf, type TurnEnd } from "./result.js";
 import type { Runtime } from "./runtime.js";
 import type { DeltaListener } from "./speaker.js";
 import { statusOf } from "./stored-state.js";
 import { updateSummary } from "./summary.js";
 import { Turn } from "./turn.js";
-
-export interface TurnEnd {
-  response: AgentResponse;
-  metadata: ResponseMetadata;
-}
 
 /** The one path of every turn, streamed or not: take the session, converse, save. */
 export async function runTurn(runtime: Runtime, params: RespondParams, listener?: DeltaListener): Promise<TurnEnd> {
@@ -31,7 +27,7 @@ export async function runTurn(runtime: Runtime, params: RespondParams, listener?
   const held = await runtime.persistence.take(sessionId, { userId, messageId, signal, tail: Math.min(tail, 10_000) });
   try {
     if (held.receipt) {
-      const first = held.receipt as TurnEnd;
+      const first = fromReceipt(runtime, held);
       if (first.response.message) await listener?.(first.response.message);
       return first;
     }
@@ -98,10 +94,9 @@ async function finish(turn: Turn): Promise<TurnEnd> {
   const { state, held, input, speaker } = turn;
   const end = endOf(turn);
   const messages = [...turn.takeUnrecorded(), ...replyItem(turn, speaker.message)];
-  const { error } = end.response;
-  const result = { ...end, response: { ...end.response, ...(error && { error: storableError(error) }) } };
+  const { messageId } = input;
   const receipt =
-    input.messageId === undefined || messages.length === 0 ? undefined : { messageId: input.messageId, result };
+    messageId === undefined || messages.length === 0 ? undefined : { messageId, result: toReceipt(turn, end) };
   // What an unfinished turn still owes must outlive the messages that a person handles.
   if (speaker.message) delete state.unfinished;
   await held.commit({ state, status: statusOf(state), messages, receipt });

@@ -34,6 +34,8 @@ export interface StoredState {
   locale?: string;
   timeZone?: string;
   unfinished?: UnfinishedTurn;
+  /** The latest unfinished turns that another message has followed, whose resends may still come. */
+  overtaken?: { identity: string; tookEffect: boolean }[];
   waiting?: WaitingLoop[];
   /** The latest approvals that were decided. */
   decided?: string[];

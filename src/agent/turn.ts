@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { Stopwatch } from "../batch/stopwatch.js";
 import type { Definition } from "../definition/definition.js";
 import type { Scope } from "../definition/options.js";
@@ -15,11 +14,12 @@ import type { Passage } from "../retrieval/retriever.js";
 import type { WriteLedger } from "../tools/loop-types.js";
 import type { AgentEvent, AgentEventMap, CallTrace } from "./events.js";
 import type { TurnInput } from "./input.js";
-import { type Progress, startProgress, storableError } from "./progress.js";
+import { type Progress, storableError } from "./progress.js";
 import type { Runtime } from "./runtime.js";
 import { maskSuspects, Secrets } from "./secrets.js";
 import { type DeltaListener, Speaker } from "./speaker.js";
 import { type StoredState, statusOf, viewSession } from "./stored-state.js";
+import { beginTurn, storableProgress } from "./unfinished.js";
 
 /** Everything about one turn of one session. Nothing here is shared with another turn. */
 export class Turn {
@@ -78,21 +78,13 @@ export class Turn {
     );
     reconcile(this.dialogue, this.definition);
 
-    const { unfinished } = this.state;
-    const text = `${input.sessionId}\n${input.approval?.id ?? input.message ?? ""}`;
-    this.identity = input.messageId ?? createHash("sha256").update(text).digest("base64");
-    const resent = unfinished?.identity === this.identity ? unfinished : undefined;
-    this.isResend = this.isRecorded = resent !== undefined;
-    this.historyLength = resent?.historyLength ?? held.length;
-    this.history = held.tail.slice(0, Math.max(0, held.tail.length - (held.length - this.historyLength)));
-    this.ledger = unfinished?.ledger ?? {};
-    this.progress = resent?.progress ?? startProgress();
-    // What an unfinished turn's steps had to say is still owed.
-    const owed = resent
-      ? []
-      : (unfinished?.progress.speech.filter(({ kind }) => kind === "fixed" || kind === "prompt") ?? []);
-    this.progress.speech.push(...owed);
-    if (owed.some(({ kind }) => kind === "prompt")) this.distrust("an earlier turn left something unsaid");
+    const { identity, isResend, progress, historyLength = held.length } = beginTurn(this.state, input);
+    this.identity = identity;
+    this.isResend = this.isRecorded = isResend;
+    this.progress = progress;
+    this.historyLength = historyLength;
+    this.history = held.tail.slice(0, Math.max(0, held.tail.length - (held.length - historyLength)));
+    this.ledger = this.state.unfinished?.ledger ?? {};
     const asked = this.dialogue.handoff ? [] : (this.dialogue.active?.question?.fields ?? []);
     this.wasAskedSecret = asked.some((field) => this.secrets.isSensitive(field));
   }
@@ -208,7 +200,7 @@ export class Turn {
 
   /** The state with what a resend, or the next message, needs to take the turn up again. */
   unfinishedState(): StoredState {
-    const progress = { ...this.progress, errors: this.progress.errors.map(storableError) };
+    const progress = storableProgress(this.progress);
     const { identity, historyLength, ledger } = this;
     return { ...this.state, unfinished: { identity, historyLength, progress, ledger } };
   }

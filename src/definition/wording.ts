@@ -16,6 +16,7 @@ const ENGLISH = {
   goOn: "Tell me when you are ready to go on.",
   resume: "Back to where we were: {{route}}.",
   cancelled: "All right, I have cancelled that.",
+  stopped: "All right, I have stopped there. What was already done stands.",
   nothingToCancel: "There is nothing in progress to cancel.",
   restarted: "Let's start over.",
   skipped: "No problem, we can leave that out.",

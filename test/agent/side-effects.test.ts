@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { END_ROUTE } from "wayform";
-import { bot, hotel, MODES, object, STAY, text } from "../support/bot.js";
+import { bot, hotel, MODES, messagesOf, object, STAY, text } from "../support/bot.js";
 
 const failFirst = (_turn, count) => (count === 1 ? Promise.reject(new Error("db password wrong")) : { code: "R-2" });
 
@@ -122,6 +122,30 @@ describe.each(MODES)("confirmations and side effects, by %s", (mode) => {
     expect(await say(params)).toMatchObject({ message: "Sent: M-1", requests: [] });
     expect(sent).toHaveLength(1);
     expect((await agent.sessions.history("s")).map(({ content }) => content)).toEqual(["mail Ana", "Sent: M-1"]);
+  });
+
+  test("a failed turn that is sent again after another message repeats nothing", async () => {
+    const sent = [];
+    const steps = [{ id: "send", run: () => ({ code: `M-${sent.push(1)}` }), prompt: "Give them {{data.code}}" }];
+    const { agent, say } = bot(
+      { schema: object({ code: text }), routes: [{ id: "mail", steps }, { id: "other" }] },
+      mode,
+    );
+    await say({ message: "mail it", messageId: "m1" }, { route: "mail" }, new Error("down"));
+    expect(messagesOf((await say({ message: "hello?", messageId: "m2" })).requests.at(-1))).toContain("Give them M-1");
+    await say({ message: "mail it", messageId: "m1" }, { route: "mail" });
+    expect(sent).toHaveLength(1);
+    expect((await agent.sessions.history("s")).filter(({ role }) => role === "user")).toHaveLength(2);
+  });
+
+  test("a cancel does not claim to undo what has run", async () => {
+    const { say } = await atReadBack(undefined, (options) =>
+      options.routes[0].steps.push({ id: "more", reply: "More?", wait: true }),
+    );
+    await say("yes");
+    const result = await say("cancel", { act: "cancel", message: "Your booking is cancelled." });
+    expect(result.message).toBe("(worded)");
+    expect(messagesOf(result.requests.at(-1))).toContain("What was already done stands.");
   });
 
   test("a code is sent once, however often the wait is answered wrongly", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { MemoryAdapter } from "wayform";
 import { bot, hotel, MODES, messagesOf, object, STAY, text } from "../support/bot.js";
 
 const list = { type: "array", items: text };
@@ -201,6 +202,17 @@ describe.each(MODES)("values, by %s", (mode) => {
         /Id$|Ms$|Key$/.test(key) ? undefined : value,
       ),
     ).not.toContain("4111");
+  });
+
+  test("the answer that is kept for a resend holds no sensitive value, yet a resend gets it", async () => {
+    const adapter = new MemoryAdapter();
+    const { say } = bot(form({ pin: text }, { fields: { pin: { sensitive: true } }, persistence: { adapter } }), mode);
+    const params = { message: "it is x9z7", messageId: "m1" };
+    const first = await say(params, { values: { pin: "x9z7" } });
+    expect(await say(params)).toMatchObject({ message: first.message, session: { data: { pin: "x9z7" } } });
+    const rows = await adapter.history("s", { first: 1, last: 9 });
+    expect(rows).toHaveLength(2);
+    expect(JSON.stringify(rows)).not.toContain("x9z7");
   });
 
   test("what hooks and initial data give is validated, and assignment stores nothing", async () => {

@@ -1,0 +1,21 @@
+import { omit, pick } from "../definition/values.js";
+import type { HeldSession } from "../persistence/persistence-manager.js";
+import { storableError } from "./progress.js";
+import type { TurnEnd } from "./result.js";
+import type { Runtime } from "./runtime.js";
+import type { StoredState } from "./stored-state.js";
+import type { Turn } from "./turn.js";
+
+/** The answer as it is kept for a resend. It lives in the history, so it holds no sensitive value. */
+export function toReceipt(turn: Turn, { response, metadata }: TurnEnd): TurnEnd {
+  const { session, error, ...rest } = response;
+  const data = omit(session.data, turn.runtime.sensitiveFields);
+  const kept = turn.secrets.maskAll({ ...rest, ...(error && { error: storableError(error) }) });
+  return { response: { ...kept, session: { ...session, data } }, metadata };
+}
+
+export function fromReceipt(runtime: Runtime, held: HeldSession<StoredState>): TurnEnd {
+  const first = held.receipt as TurnEnd;
+  Object.assign(first.response.session.data, pick(held.state?.dialogue.data ?? {}, runtime.sensitiveFields));
+  return first;
+}
