@@ -33,6 +33,11 @@ async function projectRunner(): Promise<Runner> {
   return (["vitest", "jest"] as const).find((runner) => manifest.includes(`"${runner}"`)) ?? "node";
 }
 
+function extensionFor(file: string, runner: Runner): string {
+  if (extname(file).endsWith("ts")) return extname(file) === ".mts" ? "mts" : "ts";
+  return runner === "jest" ? "js" : "mjs";
+}
+
 /** A test of the recorded turns, to stand beside the agent file. */
 export async function draftTest(
   file: string,
@@ -47,8 +52,9 @@ export async function draftTest(
   const words = fold(name).match(/[\p{L}\p{N}]+/gu) ?? ["conversation"];
   const stem = basename(file, extname(file));
   const isTypeScript = extname(file).endsWith("ts");
-  // The test is an ES module, whatever the agent file is.
-  const extension = isTypeScript ? (extname(file) === ".mts" ? "mts" : "ts") : runner === "jest" ? "js" : "mjs";
+  const extension = extensionFor(file, runner);
+  // Jest cannot read `import` in plain JavaScript unless the project has set that up, as one that uses it has.
+  const isCommonJs = runner === "jest" && !isTypeScript && !/^\s*(import|export)\b/m.test(await readFile(file, "utf8"));
   const path = relative(
     "",
     join(dirname(file), `${stem}.${[...words.join("-")].slice(0, 50).join("")}.test.${extension}`),
@@ -56,8 +62,9 @@ export async function draftTest(
   const source = testSource(turns, {
     name,
     runner,
-    specifier: `./${runner === "jest" ? stem : basename(file).replace(/ts$/, "js")}`,
+    specifier: `./${runner === "jest" && isTypeScript ? stem : basename(file).replace(/ts$/, "js")}`,
     exportName,
+    isCommonJs,
     modelNames: Object.keys(agent.options.models ?? {}),
   });
   const command = { vitest: "npx vitest run", jest: "npx jest", node: isTypeScript ? "npx tsx --test" : "node --test" };

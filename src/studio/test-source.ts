@@ -15,6 +15,7 @@ interface SourceOptions {
   /** How the test imports the agent file. */
   specifier: string;
   exportName: string;
+  isCommonJs: boolean;
   modelNames: string[];
 }
 
@@ -93,10 +94,15 @@ export function testSource(turns: readonly LoggedTurn[], options: SourceOptions)
     "});",
     ...turns.flatMap((turn) => turnSource(turn, first)),
   ];
+  const imports = [
+    ["{ test }", RUNNER_MODULES[runner]],
+    [`{ Conversation${hasModel ? ", ScriptedProvider" : ""} }`, "wayform/testing"],
+    [exportName === "default" ? "agent" : "{ agent }", specifier],
+  ];
   return [
-    `import { test } from "${RUNNER_MODULES[runner]}";`,
-    `import { Conversation${hasModel ? ", ScriptedProvider" : ""} } from "wayform/testing";`,
-    `import ${exportName === "default" ? "agent" : "{ agent }"} from ${literal(specifier)};`,
+    ...imports.map(([names, from]) =>
+      options.isCommonJs ? `const ${names} = require(${literal(from)});` : `import ${names} from ${literal(from)};`,
+    ),
     "",
     `test(${literal(name)}, async () => {`,
     ...body.map((line) => line && `  ${line}`),

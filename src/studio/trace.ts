@@ -1,4 +1,4 @@
-import type { AgentEvent, AgentEventMap, BatchError } from "../index.js";
+import type { AgentEvent, AgentEventMap, BatchError, ToolCallRecord } from "../index.js";
 
 type EventType = keyof AgentEventMap;
 
@@ -28,11 +28,20 @@ function batchOf(events: readonly AgentEvent[]) {
   });
 }
 
-function toolsOf(events: readonly AgentEvent[]) {
+/** The result has each call as it was. Its events came before the message was understood, and may mask more. */
+function toolsOf(events: readonly AgentEvent[], records: readonly ToolCallRecord[] = []) {
   const starts = detailsOf(events, "tool_start");
   return events.flatMap((event) => {
     if (event.type !== "tool_success" && event.type !== "tool_error") return [];
-    return { ...starts.find(({ callId }) => callId === event.details.callId), ...event.details };
+    const { callId, toolName, durationMs } = event.details;
+    const record = records.find(({ id }) => id === callId);
+    return {
+      toolName,
+      durationMs,
+      arguments: (record ?? starts.find((start) => start.callId === callId))?.arguments,
+      result: record?.result ?? (event.type === "tool_error" ? event.details.error : event.details.result),
+      isError: event.type === "tool_error",
+    };
   });
 }
 
@@ -72,7 +81,7 @@ export function traceOf(events: readonly AgentEvent[]) {
     approvals: response?.approvals ?? [],
     understood: detailsOf(events, "understood"),
     batch: batchOf(events),
-    tools: toolsOf(events),
+    tools: toolsOf(events, response?.toolCalls),
     sources: response?.sources ?? [],
     calls: (end?.calls ?? []).map((call, index) => ({ ...call, why: reasons[index] })),
     usage: response?.usage,

@@ -56,12 +56,12 @@ function batch({ batch, asking, stoppedReason }) {
   );
 }
 
-function toolCall({ toolName, arguments: args, result, error, durationMs }) {
+function toolCall({ toolName, arguments: args, result, isError, durationMs }) {
   return fold(
     toolName,
-    error ? "failed" : duration(durationMs),
+    isError ? "failed" : duration(durationMs),
     args && [h("p", { class: "role" }, "arguments"), block(pretty(args))],
-    [h("p", { class: "role" }, error ? "error" : "result"), block(error ?? result)],
+    [h("p", { class: "role" }, isError ? "error" : "result"), block(result)],
   );
 }
 
