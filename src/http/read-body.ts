@@ -10,7 +10,8 @@ export function requireJson(request: Request): void {
 /** Stops reading at the limit, whatever length the request declares. */
 export async function readBody(request: Request, maxBytes: number): Promise<Values> {
   requireJson(request);
-  const tooLarge = () => new HttpError(413, "body_too_large", `The body is over the limit of ${maxBytes} bytes.`);
+  const tooLarge = (headers = {}) =>
+    new HttpError(413, "body_too_large", `The body is over the limit of ${maxBytes} bytes.`, headers);
   const declared = Number(request.headers.get("content-length"));
   if (declared > maxBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
@@ -25,7 +26,8 @@ export async function readBody(request: Request, maxBytes: number): Promise<Valu
   } catch {
     if (size > 0) throw badRequest("The body broke off before its end.");
   }
-  if (size > maxBytes) throw tooLarge();
+  // A connection with half a body in it cannot carry another request.
+  if (size > maxBytes) throw tooLarge({ connection: "close" });
   if (size === 0) {
     throw badRequest(
       "The body is empty, or was already read. Mount the handler before parsers such as express.json().",

@@ -80,12 +80,16 @@ describe("size", () => {
     expect(chunks).toBeLessThan(15);
   });
 
-  test.each(["declared", "chunked"])("a real client gets the 413 for a %s body", async (kind) => {
+  test.each(["declared", "chunked"])("a real client gets the 413 for a %s body, and can go on", async (kind) => {
     const origin = await listen(bridge(served().handler));
     const text = JSON.stringify({ message: "x".repeat(3_000_000) });
     const body = kind === "declared" ? text : new Blob([text]).stream();
     const response = fetch(`${origin}/chat`, { method: "POST", headers, body, duplex: "half" });
     expect(await refusal(response)).toMatchObject({ status: 413, code: "body_too_large" });
+    for (const _ of [1, 2, 3]) {
+      const next = await fetch(`${origin}/chat`, { method: "POST", headers, body: '{"message":"hi"}' });
+      expect((await next.json()).message).toBe("(worded)");
+    }
   });
 
   test("a message over the agent's limit is a 413, also on a stream", async () => {
