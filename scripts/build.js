@@ -1,7 +1,7 @@
 // Builds dist: ES modules, CommonJS, and type declarations for each.
 import { execFile } from "node:child_process";
-import { cp, readFile, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { cp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
@@ -11,7 +11,26 @@ const entries = Object.values(manifest.exports)
   .flatMap((target) => target.import ?? [])
   .map((file) => join(file));
 const sourceOf = (file) => file.replace(/^dist.esm/, "src").replace(/\.js$/, ".ts");
-const common = { platform: "node", target: "node20.19", logLevel: "warning" };
+const common = {
+  platform: "node",
+  target: "node20.19",
+  // Left to the target, each such literal would be compiled anew on every call.
+  supported: { "regexp-unicode-property-escapes": true },
+  logLevel: "warning",
+};
+
+/** Every agent needs these, and reading their many files would take longer than all the rest of an import. */
+const INLINED = /^(ajv|ajv-formats|handlebars|@streamparser\/json)(\/|$)/;
+
+const keepPackagesOutside = {
+  name: "keep-packages-outside",
+  setup({ onResolve }) {
+    onResolve({ filter: /^[^.]/ }, ({ path, kind, importer }) => {
+      const isInlined = kind === "entry-point" || INLINED.test(path) || !relative(".", importer).startsWith("src");
+      return isInlined ? undefined : { external: true };
+    });
+  },
+};
 
 /** One build for all entries, so that what they share is one chunk and each class exists once. Few files load fast. */
 async function buildModules() {
@@ -24,7 +43,9 @@ async function buildModules() {
     format: "esm",
     bundle: true,
     splitting: true,
-    packages: "external",
+    plugins: [keepPackagesOutside],
+    // Its main file only adds a hook to `require`, which an ES module does not have.
+    alias: { handlebars: "handlebars/dist/cjs/handlebars.js" },
     metafile: true,
   });
   return metafile.outputs;
@@ -41,15 +62,27 @@ async function convertToCommonJs(outputs) {
     outdir: "dist/cjs",
     format: "cjs",
     // Jest runs no `import()` without an experimental flag.
-    supported: { "dynamic-import": false },
+    supported: { ...common.supported, "dynamic-import": false },
     logOverride: { "empty-import-meta": "error" },
   });
   await writeFile("dist/cjs/package.json", `${JSON.stringify({ type: "commonjs", sideEffects: false })}\n`);
 }
 
+async function writeLicences(outputs) {
+  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+  const folders = new Set(inputs.flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notices = [...folders].map(async (folder) => {
+    const { name, version } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
+    const licence = (await readdir(folder)).find((file) => /^licen[cs]e/i.test(file));
+    return `# ${name} ${version}\n\n${await readFile(join(folder, licence), "utf8")}`;
+  });
+  await writeFile("dist/THIRD-PARTY-LICENSES.txt", (await Promise.all(notices)).sort().join("\n\n"));
+}
+
 async function buildCode() {
   const outputs = await buildModules();
   await convertToCommonJs(outputs);
+  await writeLicences(outputs);
   // The studio finds its page beside its own code.
   const [studio] = Object.entries(outputs).find(([, { inputs }]) => inputs["src/studio/assets.ts"]);
   await cp("src/studio/page", join(dirname(studio), "page"), { recursive: true });

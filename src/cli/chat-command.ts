@@ -1,11 +1,12 @@
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
-import { checkId, checkLocale, checkTimeZone } from "../agent/input.js";
+import { checkLocale, checkTimeZone } from "../agent/input.js";
 import { chooseProvider } from "../agent-file/choose-provider.js";
 import { loadAgent } from "../agent-file/load-agent.js";
 import { openSessionFile } from "../agent-file/open-session-file.js";
 import { messageOf, WayformError } from "../errors.js";
 import type { Agent } from "../index.js";
+import { checkId } from "../persistence/arguments.js";
 import { Chat } from "./chat.js";
 import { ChatView } from "./chat-view.js";
 import { type Flags, UsageError } from "./commands.js";
