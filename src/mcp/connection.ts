@@ -10,6 +10,8 @@ export interface Connection {
 
 interface ConnectOptions {
   timeout: number;
+  /** Gives up a connection that is still being made. */
+  signal: AbortSignal;
   onToolsChanged(): void;
   onClose(): void;
 }
@@ -42,7 +44,7 @@ export async function connect(endpoint: McpEndpoint, options: ConnectOptions): P
     { listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: options.onToolsChanged } } },
   );
   try {
-    await client.connect(transport, { timeout: options.timeout });
+    await client.connect(transport, { timeout: options.timeout, signal: options.signal });
   } catch (error) {
     await transport.close();
     throw error;

@@ -22,7 +22,7 @@ export class McpToolSource implements ToolSource {
   #connection?: Promise<Connection>;
   #listing?: { result: Promise<Listing>; until: number };
   readonly #closing = new Set<Promise<unknown>>();
-  #isClosed = false;
+  readonly #life = new AbortController();
 
   constructor(options: McpEndpoint & McpOptions) {
     checkOptions(options);
@@ -50,7 +50,7 @@ export class McpToolSource implements ToolSource {
 
   /** Ends the connection for good, and the server's process with it. A client that was handed in is left open. */
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#life.abort();
     this.#listing = undefined;
     this.#drop(this.#connection);
     await Promise.all(this.#closing);
@@ -61,10 +61,11 @@ export class McpToolSource implements ToolSource {
   }
 
   #connect(): Promise<Connection> {
-    if (this.#isClosed) return Promise.reject(new Error("its source has been closed"));
+    if (this.#life.signal.aborted) return Promise.reject(new Error("its source has been closed"));
     if (this.#connection) return this.#connection;
     const opening: Promise<Connection> = connect(this.#options, {
       timeout: this.#timeout,
+      signal: this.#life.signal,
       onToolsChanged: () => {
         this.#listing = undefined;
       },
@@ -109,7 +110,7 @@ export class McpToolSource implements ToolSource {
     } catch (cause) {
       if (cause instanceof DefinitionError) throw cause;
       const problem = `${labelOf(this.#options)} is unavailable: ${messageOf(cause)}`;
-      throw new WayformError("tool_execution", problem, { cause, retryable: !this.#isClosed });
+      throw new WayformError("tool_execution", problem, { cause, retryable: !this.#life.signal.aborted });
     }
   }
 
