@@ -1,14 +1,12 @@
 import { type Choice, sameValue, union } from "../../definition/values.js";
 import { slotsForCount } from "./count-slots.js";
 import type { Message } from "./message.js";
-import type { Mention, Slot } from "./slots.js";
+import { endsOf, type Mention, type Slot } from "./slots.js";
 import { keywordsOf, stem, wordsOf } from "./words.js";
 
 const STARTS = /\b(?:from|starting|beginning|start|between)(?: on| at)?(?: the)? $/;
 const ENDS = /\b(?:to|until|till|til|through|thru|ending|end|back|return(?:ing)?)(?: it)?(?: on| at| by)?(?: the)? $/;
 const SECOND_THOUGHT = /\b(?:no|wait|sorry|actually|i mean|rather|make (?:it|that)|scratch that|oops)\b/;
-const LAST_SLOT = /\b(?:out|end|return\w*|drop\w*|until|to|back|destination)\b/i;
-const FIRST_SLOT = /\b(?:in|checkin|start\w*|pick\w*|from|origin|depart\w*|leav\w*|outbound|arriv\w*)\b/i;
 
 /** Among slots of one kind, the one whose own name stands nearest before the mention, or just after it. */
 function byLabel(message: Message, mention: Mention, slots: Slot[]): Slot | undefined {
@@ -30,14 +28,13 @@ function byLabel(message: Message, mention: Mention, slots: Slot[]): Slot | unde
 
 /** "From" and "until" tell a pair of slots apart, such as check-in and check-out. */
 function byDirection(message: Message, mention: Mention, slots: Slot[]): Slot | undefined {
-  const isNamed = (slot: Slot, pattern: RegExp) => slot.names.some((name) => pattern.test(name));
-  const last = slots.find((slot) => isNamed(slot, LAST_SLOT) || isNamed(slot, /\bcheckout\b/i));
-  const first = slots.find((slot) => slot !== last && isNamed(slot, FIRST_SLOT));
+  const { first, last } = endsOf(slots);
   const before = message.before(mention);
   if (!first || !last || /\b(?:change|move|switch|set|update)\b/.test(before)) return undefined;
-  if (STARTS.test(before)) return first;
+  if (STARTS.test(before))
+    return last.isAsked && first.current !== undefined && !/■/.test(message.after(mention)) ? undefined : first;
   if (ENDS.test(before)) return last;
-  const isStay = isNamed(last, /out\b/i);
+  const isStay = last.names.some((name) => /out\b/i.test(name));
   if (isStay && /\barriv\w+(?: on)?(?: the)? $/.test(before)) return first;
   return isStay && /\b(?:leav|depart)\w*(?: on)?(?: the)? $/.test(before) ? last : undefined;
 }

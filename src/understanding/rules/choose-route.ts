@@ -87,7 +87,10 @@ function scoreOf(plain: string, route: Route, input: RulesInput): number {
   const words = union(wantedWords(plain), implied.flatMap(keywordsOf));
   const name = nameOf(route);
   const described = [...describedBy(route), ...(route.options.terms ?? []).flatMap((term) => keywordsOf(term.name))];
-  const own = union(name, described).map((word) => likeness(word, words) * (name.includes(word) ? TITLE : DESCRIBED));
+  // In "the TV in my room", the room is only where something else is.
+  const owned = [...plain.matchAll(/\b(?:my|our) (\w+)/g)].map((match) => stem(match[1] ?? ""));
+  const weightOf = (word: string) => (likeness(word, owned) > 0 ? CHOICE : name.includes(word) ? TITLE : DESCRIBED);
+  const own = union(name, described).map((word) => (likeness(word, words) > 0 ? weightOf(word) : 0));
   const choices = route.userFields.filter((field) =>
     input.definition.fields
       .listedChoices(field)
@@ -95,7 +98,9 @@ function scoreOf(plain: string, route: Route, input: RulesInput): number {
   );
   // A title's verb tells "book a room" from "check a booking", which share a stem.
   const [verb = ""] = wordsOf(route.title);
-  const hasVerb = keywordsOf(verb).length > 0 && wordsOf(plain).includes(verb);
+  const made = /\b(?:make an?|new) (\w+)/.exec(plain)?.[1] ?? "";
+  const hasVerb =
+    keywordsOf(verb).length > 0 && (wordsOf(plain).includes(verb) || likeness(stem(made), [stem(verb)]) > 0);
   const sum = own.reduce((total, one) => total + one, choices.length * CHOICE);
   return sum > 0 && hasVerb ? sum + 1 : sum;
 }
@@ -104,7 +109,7 @@ function scoreOf(plain: string, route: Route, input: RulesInput): number {
 export function bestRoutes(plain: string, routes: readonly Route[], input: RulesInput): Route[] {
   const scored = routes.map((route) => ({ route, score: scoreOf(plain, route, input) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
-  return scored.filter(({ score }) => score >= CHOICE && score > best - 1).map(({ route }) => route);
+  return scored.filter(({ score }) => score >= CHOICE && score > best - 0.5).map(({ route }) => route);
 }
 
 const POSITION = new RegExp(`^(?:the |option |number )?(${RANK}|\\d|last|latter|former)(?: one| option)?(?: please)?$`);

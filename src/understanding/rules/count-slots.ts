@@ -73,8 +73,11 @@ export function slotsForCount(message: Message, mention: Mention, slots: Slot[])
   if (isRelative || STREET.test(message.after(mention)) || /\b(?:me|myself|i) (?:and|with)(?: my)? $/.test(before))
     return named([]);
 
+  // "2 adults and 2 kids" are not 2 guests.
+  const isPart = stems[0] === "adult" && keywordsOf(message.plain).some((word) => FAMILIES.children.has(word));
   const counted = stems.map(byWord).find((found) => found.length > 0);
   if (counted) return named(counted);
+  if (isPart && !slots.some((slot) => familyOfSlot(slot) === "children")) return named([]);
   const family = familyOf(stems.slice(0, 2));
   const relatives = (wanted: Family) => slots.filter((slot) => familyOfSlot(slot) === wanted);
   const vague = slots.filter((slot) => familyOfSlot(slot) === undefined);
@@ -121,6 +124,10 @@ export function findImpliedCounts(message: Message, slots: Slot[], stated: Menti
     const isCrowd = /\b(?:not|and|with|plus)\b/.test(message.rest.replace(pattern, "").replace(/\band (?:i|we)\b/, ""));
     if (!isCrowd) found.push(...message.takeAll(pattern, () => count(value, ofFamily("people"))));
   }
+  const mayBeZero = asked.filter(
+    ({ schema, choices }) => schema.minimum === 0 || choices?.some((one) => `${one}` === "0"),
+  );
+  if (asked.length === 1) found.push(...message.takeAll(/^no(?:pe)?\b(?=\W*$)/g, () => count(0, mayBeZero)));
   found.push(...message.takeAll(/^(?:none|nobody|nil)\b(?! of)/g, () => count(0, asked)));
   found.push(...message.takeAll(/\b(?:a|one) week\b(?! \w)/g, () => count(7, ofFamily("days", asked))));
   return found;

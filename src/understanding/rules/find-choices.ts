@@ -109,6 +109,12 @@ export function findChoices(message: Message, slots: Slot[], synonyms: (name: st
   return found;
 }
 
+/** "Renting" names "rent". Not the other way round: "check" does not name "checking". */
+function isDerived(typed: string, choice: string): boolean {
+  const ending = /(?:ing|ed|al)$/.exec(typed)?.[0] ?? "";
+  return ending !== "" && choice.length > 2 && typed.slice(0, -ending.length) === choice.replace(/e$/, "");
+}
+
 /** Choices with a slip of the finger, or named by only some of their words. */
 export function findNearChoices(message: Message, slots: Slot[], synonyms: (name: string) => string[]): Mention[] {
   const spellings = spellingsOf(slots, synonyms);
@@ -116,6 +122,8 @@ export function findNearChoices(message: Message, slots: Slot[], synonyms: (name
   const slips = takeRuns(message, spellings, (run) => {
     if (!isPlain(run)) return [];
     const typed = run.words.join("");
+    const derived = spellings.filter(({ words }) => run.words.length === 1 && isDerived(typed, words.join("")));
+    if (derived.length > 0) return derived;
     const hits = spellings.filter(({ words }) => isTypo(typed, words.join("")));
     return hits.filter(({ slot }) => typed.length > 6 || standsAlone(message, run, slot));
   });

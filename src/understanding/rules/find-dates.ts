@@ -7,6 +7,8 @@ import { FILLER, languageOf, wordsOf } from "./words.js";
 
 export interface DateContext {
   today: string;
+  /** When the end of a period is asked for, its start: "the 5th" is the first one from then. */
+  start?: string;
   locale?: string;
   /** A date with no year or week is the last such day, not the next. */
   looksBack: boolean;
@@ -16,7 +18,7 @@ export interface DateContext {
 }
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
-const MONTH =
+export const MONTH =
   "jan(?:uary)?|feb(?:r?uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?";
 const WEEKDAYS = "mon tue wed thu fri sat sun".split(" ");
 const WEEKDAY =
@@ -42,7 +44,7 @@ const DAY_OF_WEEK = new RegExp(
 );
 const TOMORROW = "tomm?orr?ow|tmrw?|tmw";
 const NEAR_DAY = new RegExp(
-  String.raw`\b(?<!\b(?:from|after|before) (?=today|${TOMORROW})(?<=(?:days?|weeks?|months?) \w+ ))(?:(?<two>(?:the )?day (?:after|before) )?(?:(?<next>${TOMORROW})|(?<last>yesterday|last night))|today|tonight|this (?:morning|afternoon|evening))\b`,
+  String.raw`\b(?:(?<two>(?:the )?day (?:after|before) )?(?:(?<next>${TOMORROW})|(?<last>yesterday|last night))|today|tonight|this (?:morning|afternoon|evening))\b`,
   "g",
 );
 const STEPS: Record<string, number> = { next: 1, last: -1 };
@@ -128,7 +130,7 @@ function findDaysOfMonth(message: Message, context: DateContext, named: Mention[
     if (context.needsYear) return date([]);
     const later = named.find(({ start }) => isRange(span.end, start));
     const earlier = named.findLast(({ end }) => end <= span.start);
-    const anchor = String((which ? undefined : (later ?? earlier)?.readings[0]) ?? context.today);
+    const anchor = String((which ? undefined : ((later ?? earlier)?.readings[0] ?? context.start)) ?? context.today);
     const [year, month] = partsOf(anchor);
     const inMonth = (steps: number) => {
       const months = year * 12 + month - 1 + steps;
@@ -148,8 +150,9 @@ function findDaysOfMonth(message: Message, context: DateContext, named: Mention[
   return [...ends, ...message.takeAll(DAY_OF_MONTH, read)];
 }
 
-function findWeekdays(message: Message, { today, looksBack, isExpected }: DateContext): Mention[] {
-  return message.takeAll(DAY_OF_WEEK, (match) => {
+function findWeekdays(message: Message, { today, start, looksBack, isExpected }: DateContext): Mention[] {
+  let previous = start;
+  const read = (match: RegExpExecArray) => {
     const { weekday = "", later, lead, week = lead, which, after } = match.groups ?? {};
     const span = spanOf(match);
     const isCued = which || week || /\bon $/.test(message.before(span)) || (isExpected && message.isAll(span));
@@ -163,8 +166,15 @@ function findWeekdays(message: Message, { today, looksBack, isExpected }: DateCo
     if (week || which === "next") return days(inWeek + 7 * (STEPS[week ?? "next"] ?? 0));
     if (which === "last" || which === "this past") return days(ahead - 7);
     if (which?.endsWith("coming")) return days(ahead || 7);
+    if (previous && !which && (start || /\b(?:to|until|till|through) $/.test(message.before(span))))
+      return date([addDays(previous, (weekdayOf(today) + ahead - weekdayOf(previous) + 7) % 7 || 7)]);
     if (ahead === 0) return which ? days(0) : days(0, looksBack ? -7 : 7);
     return days(looksBack ? ahead - 7 : ahead);
+  };
+  return message.takeAll(DAY_OF_WEEK, (match) => {
+    const found = read(match);
+    previous = found?.readings[0] ?? previous;
+    return found;
   });
 }
 

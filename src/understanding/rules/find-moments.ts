@@ -1,15 +1,18 @@
 import type { Chrono } from "chrono-node";
-import { instantsOf, pad, partsOf, spellDate, wallClock } from "./calendar.js";
+import { addDays, instantsOf, isRealDate, pad, partsOf, spellDate, wallClock } from "./calendar.js";
 import { type DateContext, findEnglishDates, findNumericDates } from "./find-dates.js";
 import { findTimes } from "./find-times.js";
 import type { Message } from "./message.js";
+import { NUMBER_WORD, smallNumber } from "./number-words.js";
 import type { RulesInput } from "./rules-input.js";
-import type { Kind, Mention, Slot } from "./slots.js";
+import { endsOf, type Kind, type Mention, type Slot } from "./slots.js";
 import { languageOf } from "./words.js";
 
 const INSTANT = /\b\d{4}-\d\d-\d\dt\d\d:\d\d(?::\d\d(?:\.\d+)?)?(z|[+-]\d\d:\d\d)?/g;
 const COUNTED =
   /\b(?:in|after) (?:\S+ ){1,3}(?:day|week|month|year|hour|minute|min)s?\b|\b(?:ago|(?:days?|weeks?|months?) (?:from|after))\b/;
+const OFFSET = new RegExp(`\\b(a|the|\\d\\d?|${NUMBER_WORD}) (day|week)s? (from|after|before) $`);
+const BOUND = /\b(?:after|before|later than|earlier than|week of)(?: the)? $/;
 const BIRTH = /\b(?:birth|born|dob|birthday|birthdate)\b/;
 const PAST = /\b(?:did|was|were|happen(?:ed)?|occurred|purchased?|bought|incident|accident|issued|since)\b/;
 
@@ -40,6 +43,19 @@ async function parseWithChrono(message: Message, clock: string, context: DateCon
   });
 }
 
+/** "A week from tomorrow", "two days before March 4". */
+function applyOffset(message: Message, mention: Mention): void {
+  const [said, count = "", unit, way] = OFFSET.exec(message.before(mention)) ?? [];
+  if (!said || (way === "from" && /\bfor $/.test(message.before(mention).slice(0, -said.length)))) return;
+  const days = (smallNumber(count) || 1) * (unit === "week" ? 7 : 1) * (way === "before" ? -1 : 1);
+  mention.readings = mention.readings
+    .map(String)
+    .filter(isRealDate)
+    .map((date) => addDays(date, days));
+  mention.start -= said.length;
+  message.take(mention);
+}
+
 /** Joins each time with the date said nearest to it, or else with the day that is already stored. */
 function joinMoments(found: Mention[], slots: Slot[], timeZone: string): Mention[] {
   const dates = found.filter(({ kind }) => kind === "date");
@@ -58,6 +74,12 @@ function joinMoments(found: Mention[], slots: Slot[], timeZone: string): Mention
     });
 }
 
+/** The stored start of a period whose end is being asked for. */
+function startOf(dates: Slot[]): string | undefined {
+  const { first, last } = endsOf(dates);
+  return last?.isAsked && typeof first?.current === "string" ? first.current : undefined;
+}
+
 /** Dates, times and instants. They are taken even if no slot wants them, so that their digits are not read as counts. */
 export async function findMoments(message: Message, slots: Slot[], input: RulesInput): Promise<Mention[]> {
   const { timeZone, locale } = input;
@@ -70,6 +92,7 @@ export async function findMoments(message: Message, slots: Slot[], input: RulesI
   const isEnglish = languageOf(locale) === "en";
   const context: DateContext = {
     today: clock.slice(0, 10),
+    start: startOf(ofKind("date")),
     locale,
     needsYear: allSay(BIRTH),
     looksBack: allSay(BIRTH) || allSay(PAST),
@@ -82,11 +105,16 @@ export async function findMoments(message: Message, slots: Slot[], input: RulesI
     return { kind: "date-time" as const, readings: Number.isNaN(instant.getTime()) ? [] : [instant.toISOString()] };
   });
   const found = findNumericDates(message, context);
+  const isWanted = ofKind("time", "date-time").length > 0;
   const isExpected = isAsked("time", "date-time") && !isAsked("number");
   if (!isEnglish)
-    found.push(...findTimes(message, { isEnglish, isExpected: isExpected && !/\p{L}/u.test(message.rest) }));
+    found.push(...findTimes(message, { isEnglish, isWanted, isExpected: isExpected && !/\p{L}/u.test(message.rest) }));
+  if (isEnglish) found.push(...findEnglishDates(message, context));
+  for (const mention of isEnglish ? found : []) applyOffset(message, mention);
   if (ofKind("date", "time", "date-time").length > 0) found.push(...(await parseWithChrono(message, clock, context)));
-  if (isEnglish) found.push(...findEnglishDates(message, context), ...findTimes(message, { isEnglish, isExpected }));
+  if (isEnglish) found.push(...findTimes(message, { isEnglish, isWanted, isExpected }));
+  // "After Monday" names a bound, not a day.
+  for (const mention of found) if (BOUND.test(message.before(mention))) mention.readings = [];
   const joined = ofKind("date-time").length > 0 ? joinMoments(found, slots, timeZone) : [];
   return [...instants, ...joined, ...found];
 }

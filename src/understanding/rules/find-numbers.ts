@@ -59,11 +59,12 @@ async function recognize(message: Message, culture: string): Promise<Mention[]> 
 
 export async function findNumbers(message: Message, locale: string | undefined): Promise<Mention[]> {
   const language = languageOf(locale);
-  const found = message.takeAll(DIGITS, ([, sign, , digits = "", scale = ""]) => {
+  const found = message.takeAll(DIGITS, ([, sign, currency = "", digits = "", scale = ""]) => {
     const factor = (sign ? -1 : 1) * (SCALES[scale.trim()] ?? 1);
-    const readings = readDigits(digits, locale).map((value) =>
-      factor === 1 ? value : Number((value * factor).toPrecision(15)) || 0,
-    );
+    const readings = readDigits(
+      digits,
+      locale ?? (/[$£]/.test(currency) && digits.includes(",") ? "en" : undefined),
+    ).map((value) => (factor === 1 ? value : Number((value * factor).toPrecision(15)) || 0));
     const isExact = readings.length > 0 && readings.every((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER);
     return isExact ? { kind: "number" as const, readings } : undefined;
   });

@@ -13,7 +13,7 @@ const CLOCK = new RegExp(
     String.raw`(?:(?<mark>[:.h]| ?)(?<minute>[0-5]\d|(?<=:)\d\d)(?::00)?|[ -](?<spoken>${MINUTE_WORD}))?`,
     String.raw`(?<clock> ?o['" ]? ?clock| ?h\b| uhr| horas)?`,
     String.raw`(?: ?(?<meridiem>[ap])\.? ?m\b\.?)?`,
-    String.raw`(?: (?:in the |at |this |in )?(?<period>${PERIOD}|noon|midnight))?(?:ish)?(?![\w/]|[:.,]\d)`,
+    String.raw`(?: (?:in the |at |this |in |(?!night))(?<period>${PERIOD}|noon|midnight))?(?:ish)?(?![\w/]|[:.,]\d)`,
   ].join(""),
   "g",
 );
@@ -23,6 +23,8 @@ const UNSUPPORTED_ZONE = /^ ?(?:utc|gmt|[ecmp][sd]?t|cest?|bst|ist|jst|aest|east
 export interface TimeContext {
   /** A number with nothing to mark it as a time may be one. */
   isExpected: boolean;
+  /** Some slot takes a time. */
+  isWanted: boolean;
   isEnglish: boolean;
 }
 
@@ -41,7 +43,8 @@ function hoursFor(hour: number, half: string | undefined, period: string | undef
   return hour === 12 ? [12] : [hour, hour + 12];
 }
 
-function isBareHour(message: Message, span: Span, { isExpected }: TimeContext): boolean {
+function isBareHour(message: Message, span: Span, { isExpected, isWanted }: TimeContext): boolean {
+  if (!isWanted) return false;
   const [next] = wordsOf(message.after(span).split("■")[0] ?? "");
   if (
     next !== undefined &&
@@ -49,7 +52,8 @@ function isBareHour(message: Message, span: Span, { isExpected }: TimeContext): 
   )
     return false;
   const before = message.before(span);
-  if (/^one$/.test(message.plain.slice(span.start, span.end)) && !SAYS_TIME.test(before)) return message.isAll(span);
+  if (/^one$/.test(message.plain.slice(span.start, span.end)) && !SAYS_TIME.test(before))
+    return isExpected && message.isAll(span);
   return isExpected ? !/\b(?:for|of|the) $/.test(before) : /(?:\bat|@|\btime (?:is|to)) ?$/.test(before);
 }
 
@@ -57,6 +61,10 @@ function readClock(message: Message, match: RegExpExecArray, context: TimeContex
   const { lead, part, unit, way, half, hour: said = "", mark, minute, spoken, clock, meridiem } = match.groups ?? {};
   const period = match.groups?.period ?? lead;
   const span = spanOf(match);
+  const isCount =
+    !(minute || spoken || clock || meridiem || way) &&
+    /^ (?:people|of us|guests|adults|tickets|nights?)\b/.test(message.after(span));
+  if (isCount) return undefined;
   if (!context.isEnglish && /^[a-z]/.test(said)) return undefined;
   const fixedHour = { noon: 12, midday: 12, midnight: 0 }[said];
   const isMarked = Boolean(
@@ -76,6 +84,8 @@ function readClock(message: Message, match: RegExpExecArray, context: TimeContex
   const is24Hour = fixedHour !== undefined || hour === 0 || hour > 12;
   const clue = meridiem ?? (period || said.startsWith("0") ? undefined : halfOfDay(message.plain));
   let hours = is24Hour ? [hour] : hoursFor(hour, clue, period);
+
+  if (hours.length > 1 && /\blunch\b/.test(message.plain)) hours = hours.filter((one) => one > 10 && one < 17);
   // "07:30" and "10:30" are read as written. An English "7:30" is as often in the evening.
   if (said.startsWith("0") || (minute && hour > 8) || !context.isEnglish) hours = hours.slice(0, 1);
   const shift = half ? 30 : way === "past" || way === "after" ? before : -before;

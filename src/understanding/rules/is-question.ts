@@ -8,9 +8,10 @@ const FORMS = [
   "how (?:much|many|long|far|late|early|often|soon|big|old|to)",
   `(?:what|which|whose)(?: (?!i |we |a )\\w+){1,2} (?:${VERB})`,
   "(?:is|are|was|were|does|did|can|could|will|would|should|may|has)(?:n'?t)? (?:i|we|you|there|they|my|your)",
-  "(?:is|are|does) (?!fine|ok|good|not)\\w+ \\w+",
+  "(?:is|are|does) (?!fine|ok|good|not|for |just |only )\\w+ \\w+",
   "(?:do|have)(?:n'?t)? (?:i|we|you|they)",
-  "(?:tell me|i(?: was|'?m| am)? wonder(?:ing)?|i(?:'d like| would like| want| need) to know|any idea)",
+  "(?:tell me|i(?:'d like| would like| want| need) to know) (?:wh\\w+|how|if|about|more)",
+  "i(?: was|'?m| am)? wonder(?:ing)?|any idea",
 ];
 const ASKS = new RegExp(`(?:^|[.!,;\\n] ?)${OPENER}(?:${FORMS.join("|")})\\b`);
 

@@ -48,9 +48,11 @@ export function listEdits(message: Message, slot: Slot, items: Item[]): Edit[] {
 export function editsList(message: Message, slot: Slot): boolean {
   const opening = message.rest.replace(LEAD, "");
   const [verb] = opening.matchAll(VERBS);
-  if (verb?.index !== 0) return false;
+
   const namesItem = toList(slot.current).some((item) => message.rest.includes(wordsOf(String(item)).join(" ")));
-  return namesItem || /^(?:add|include)$/.test(verb[0]) || (verb[0] === "only" && slot.current !== undefined);
+  if (verb && namesItem) return true;
+  const first = verb?.index === 0 ? verb[0] : /^(?:and )?also \w+$/.test(message.rest) ? "also" : "";
+  return /^(?:add|include)$/.test(first) || (/^(?:only|also)$/.test(first) && slot.current !== undefined);
 }
 
 /** The items of a list that has no choices: what stands between commas, "and" and the verbs of editing. */

@@ -35,11 +35,14 @@ export function pickOffered(message: Message, slot: Slot, input: RulesInput): Ch
     return !FILLER.has(word) && !PADDING.test(word) && !slot.keywords.includes(stem(word));
   });
   const said = words.join(" ");
+  if (/^(?:what|whats|which|who|when|where|how|why|is|does)$/.test(all[0] ?? "")) return undefined;
   const only = (test: (choice: string) => boolean) => {
     const [first, second] = offered.filter((choice) => test(String(choice)));
     return second === undefined ? first : undefined;
   };
   const [, rank, numbered] = POSITION.exec(said) ?? [];
+  // Not "a second" or "I must go first".
+  if (rank && !/^(?:the|please|ok|okay)?$/.test(all[all.indexOf(words[0] ?? "") - 1] ?? "")) return undefined;
   if (rank ?? numbered) {
     const position =
       { last: offered.length, latter: offered.length, former: 1 }[said] ?? smallNumber(rank ?? numbered ?? "");

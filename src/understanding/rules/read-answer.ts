@@ -1,14 +1,17 @@
 import type { Route } from "../../definition/route.js";
+import { findAddresses, findPatterns, findPhones } from "./find-identifiers.js";
 import { briefAnswer, isNoAnswer, isProse, readLabelledText } from "./free-text.js";
 import { editsList, findFreeItems, listEdits } from "./list-edits.js";
 import { Message, type Span, spanOf } from "./message.js";
 import { pickOffered } from "./pick-offered.js";
+import { readPlaces } from "./read-places.js";
 import { isCorrection, leftOver, merge, readValues, setTo, type Values } from "./read-values.js";
 import type { RulesInput } from "./rules-input.js";
 import type { Slot } from "./slots.js";
-import { keywordsOf } from "./words.js";
+import { FILLER, keywordsOf, stem, wordsOf } from "./words.js";
 
-const CLAUSE = /(?:(?![,;\n] ?| and )(?:\d,\d|[\s\S]))+/g;
+const CLAUSE = /(?:\d,\d|[^,;\n])+/g;
+const MAX_CLAUSES = 12;
 const CHANGE_WORDS = keywordsOf(
   "change switch update correction meant mean sorry oops wait move no not but second thought",
 );
@@ -33,6 +36,25 @@ async function asOtherValues(
   return hasValues(values) && unread.length === 0 && (!overwrites || isCorrection(message, input)) ? values : undefined;
 }
 
+async function readSentence(message: Message, slots: Slot[], input: RulesInput, route: Route): Promise<Values> {
+  const labelled = readLabelledText(message, slots);
+  const values = await readValues(message, slots, input, route);
+  return merge({ edits: labelled }, values, { edits: readPlaces(message, slots) });
+}
+
+/** An address or code that follows the text with nothing between, as in "Springfield 62701". */
+async function readTrailingCode(message: Message, slots: Slot[], { locale }: RulesInput): Promise<Values> {
+  const empty = slots.filter(({ current }) => current === undefined);
+  const probe = new Message(message.text);
+  const codes = [...findAddresses(probe), ...findPatterns(probe, empty), ...(await findPhones(probe, empty, locale))];
+  const code = codes.find((one) => !/[\p{L}\p{N}]/u.test(message.plain.slice(one.end)));
+  const [slot, other] = code?.slots ?? empty.filter(({ kind }) => kind === code?.kind);
+  const before = code ? wordsOf(message.before(code)) : [];
+  const isIntroduced = before.some((word) => FILLER.has(word) || slot?.keywords.includes(stem(word)));
+  if (!code || !slot || other || before.length === 0 || isIntroduced) return { edits: [] };
+  return { edits: [setTo(slot, message.take(code).readings[0])] };
+}
+
 /** Anything may be free text, so only clauses that are wholly about other slots are taken out of it. */
 async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, route: Route): Promise<Values> {
   const message = new Message(input.text);
@@ -43,9 +65,14 @@ async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, r
     const changed = isCorrection(message, input) && (await asOtherValues(input.text, slots, input, route));
     return changed || { edits: [setTo(slot, input.text.trim())] };
   }
-  const found: Values[] = [{ edits: readLabelledText(message, slots) }];
+  const journey = await readSentence(new Message(input.text), slots, input, route);
+  const places = journey.edits.filter(({ field }) => slots.some(({ path, kind }) => path === field && kind === "text"));
+  if (places.length > 1 && places.some(({ field }) => field === slot.path)) return journey;
+  const found: Values[] = [{ edits: readLabelledText(message, slots) }, await readTrailingCode(message, slots, input)];
   const unread: Span[] = [];
-  for (const match of message.rest.replaceAll("■", ",").replace(/ and /g, ",,,,,").matchAll(CLAUSE)) {
+  const clauses = [...message.rest.replace(/■| and |(?<=\w{3})\. /g, (gap) => ";".repeat(gap.length)).matchAll(CLAUSE)];
+  if (clauses.length > MAX_CLAUSES) return { edits: [] };
+  for (const match of clauses) {
     const span = spanOf(match);
     span.start += match[0].length - match[0].trimStart().length;
     const lead = isCorrection(message, input) ? "actually " : "";
@@ -76,8 +103,11 @@ async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, r
 /** All the values that a message gives for a route. */
 export async function readAnswer(input: RulesInput, route: Route, slots: Slot[]): Promise<Values> {
   const message = new Message(input.text);
+  const isPosition =
+    /^\d\d?\.?$/.test(message.plain) && !slots.some(({ kind, current }) => kind === "number" && current === undefined);
   for (const slot of slots) {
-    const picked = pickOffered(message, slot, input);
+    const isListed = slot.kind === "choice" && isPosition && !slot.choices?.some((choice) => /\d/.test(String(choice)));
+    const picked = pickOffered(isListed ? new Message(`option ${message.plain}`) : message, slot, input);
     if (picked !== undefined) return { edits: [setTo(slot, picked)] };
   }
   const texts = slots.filter(({ kind }) => kind === "text");
@@ -85,7 +115,7 @@ export async function readAnswer(input: RulesInput, route: Route, slots: Slot[])
   const asked = texts.filter(({ isAsked, isList }) => isAsked && !isList);
   if (asked.length > 0 && !(edited && !isProse(asked[0] as Slot))) return readAroundText(asked, slots, input, route);
 
-  const values = merge({ edits: readLabelledText(message, slots) }, await readValues(message, slots, input, route));
+  const values = await readSentence(message, slots, input, route);
   const list = texts.find(({ isAsked, isList }) => isAsked && isList) ?? (other ? undefined : edited);
   if (!list || isNoAnswer(message.plain) || (hasValues(values) && isCorrection(message, input))) return values;
   return merge(values, { edits: listEdits(message, list, findFreeItems(message, list)) });

@@ -15,7 +15,7 @@ const REFUSES =
 const ACCEPTS =
   /\b(?:that|it|this)(?:'?s| is| would be| will be| should be| sounds) (?:totally |perfectly |just )?(?:fine|ok|okay|good|great|nice|alright|perfect)\b|\b(?:fine|ok|okay|happy|good) with (?:that|it)\b|\b(?:like|love|want|need|take|add|include) (?:that|it)(?: too| as well| please)?$|^(?:i|we|it) (?:do|am|are|is|have|would|will)$|^please$/;
 const APPROVES = /\b(?:fine|ok|okay|good|great|happy|alright|acceptable)\b/;
-const ELSEWHERE = /\b(?:cancel|how|what|why|price|cost)\b/;
+const ELSEWHERE = /\b(?:already|cancel|how|what|why|price|cost)\b/;
 
 /** What the message says where it names the slot: "with breakfast", "no parking". */
 function byName(message: Message, slot: Slot, siblings: Slot[]): boolean | undefined {

@@ -1,5 +1,5 @@
 import type { Route } from "../../definition/route.js";
-import type { Act, Understanding } from "../../dialogue/understanding.js";
+import type { Act, Edit, Understanding } from "../../dialogue/understanding.js";
 import { asksForRoute, bestRoutes, coverage, pickOfferedRoute } from "./choose-route.js";
 import { isProse } from "./free-text.js";
 import { isQuestion, seeksInformation, withoutQuestions } from "./is-question.js";
@@ -7,7 +7,7 @@ import { answerFromKnowledge } from "./knowledge.js";
 import { MAX_SEARCHED, Message } from "./message.js";
 import { hasValues, readAnswer } from "./read-answer.js";
 import { readShortcut } from "./read-shortcut.js";
-import { leftOver, readValues, setTo } from "./read-values.js";
+import { leftOver, readValues, setTo, type Values } from "./read-values.js";
 import { asksForPerson, cancelledThing, repairActOf, smallTalkOf, withdrawnSlots } from "./repair-phrases.js";
 import type { RulesInput } from "./rules-input.js";
 import { type Slot, slotsOf } from "./slots.js";
@@ -23,6 +23,9 @@ interface Reading {
   /** The free-text slot that is being asked for. */
   text?: Slot;
 }
+
+const MAX_COMPARED = 20;
+const MAX_OFFERED = 6;
 
 const only = (act: Act): Understanding => ({ act, edits: [] });
 
@@ -46,7 +49,13 @@ export async function readMessage(input: RulesInput): Promise<Understanding> {
 
 function readRepair({ input, plain, route, slots, text }: Reading): Understanding | undefined {
   const routes = [...input.definition.routes.values()];
-  const act = repairActOf(plain);
+  const spells = (choice: unknown) =>
+    ` ${wordsOf(plain).join(" ")} `.includes(` ${wordsOf(String(choice)).join(" ")} `);
+  const isAnswer = slots.some(
+    ({ isAsked, kind, choices }) =>
+      isAsked && (kind === "boolean" ? /\b(?:not|pass)\W*$/.test(plain) : kind === "choice" && choices?.some(spells)),
+  );
+  const act = isAnswer ? undefined : repairActOf(plain);
   const isName = text?.names.some((name) => /name\b/i.test(name)) && /^\p{Lu}\p{Ll}+$/u.test(input.text.trim());
   // With nothing in progress, "cancel" may be the name of a route.
   const isRouteName =
@@ -60,7 +69,11 @@ function readRepair({ input, plain, route, slots, text }: Reading): Understandin
 
   const thing = text && isProse(text) ? undefined : cancelledThing(plain);
   const isOwnWord = routes.some((one) => coverage(keywordsOf("cancel"), one) === 1 && coverage(thing ?? [], one) > 0);
-  if (thing && !isOwnWord && (coverage(thing, route) === 1 || /\b(?:request|form|process|order|booking)\b/.test(plain)))
+  if (
+    thing &&
+    (!isOwnWord || /\bthis\b/.test(plain)) &&
+    (coverage(thing, route) === 1 || /\b(?:request|form|process|order|booking)\b/.test(plain))
+  )
     return only("cancel");
   const kind = input.dialogue.active?.question?.kind;
   const stored = slots.filter(({ current }) => current !== undefined);
@@ -89,6 +102,22 @@ function aside({ input, plain, route }: Reading): Understanding {
   return { ...only("aside"), ...(answer && { answer }) };
 }
 
+/** Breaks a tie by which route can use most of the message. Without a tie, it takes a code or two values. */
+async function byValues(tied: Route[], routes: Route[], { input }: Reading): Promise<Route[]> {
+  const compared = tied.length > 0 ? tied : routes;
+  if (compared.length > MAX_COMPARED) return tied.slice(0, MAX_OFFERED);
+  const listed = { ...input, choicesFor: async (field: string) => input.definition.fields.listedChoices(field) };
+  const weights: number[] = [];
+  for (const route of compared) {
+    const slots = await slotsOf(listed, route);
+    const { edits } = await readAnswer(listed, route, slots);
+    const isCode = ({ field }: Edit) => slots.some(({ path, kind }) => path === field && kind === "pattern");
+    weights.push(edits.length + edits.filter(isCode).length);
+  }
+  const most = Math.max(...weights, tied.length > 0 ? 0 : 2);
+  return compared.filter((_, index) => weights[index] === most).slice(0, MAX_OFFERED);
+}
+
 async function readOutsideRoutes(reading: Reading): Promise<Understanding> {
   const { input, plain } = reading;
   const routes = [...input.definition.routes.values()];
@@ -99,7 +128,8 @@ async function readOutsideRoutes(reading: Reading): Promise<Understanding> {
     const isAbout = best.some((route) => coverage(keywordsOf(plain), route) >= 0.5);
     if (!isAskedFor && (answered.answer || (seeksInformation(plain) && !isAbout))) return answered;
   }
-  if (best.length > 0) return offer(best, reading);
+  const fitting = best.length === 1 ? best : await byValues(best, routes, reading);
+  if (fitting.length > 0) return offer(fitting, reading);
   return cancelledThing(plain) ? only("cancel") : only("unclear");
 }
 
@@ -117,35 +147,54 @@ function switchesTo({ input, plain, text }: Reading, active: Route): Route[] {
   return best.includes(active) ? [] : best;
 }
 
+/** The message without its side questions. A story may hold questions of its own, and some fields ask for one. */
+function tellingPart({ input, plain, text }: Reading): string {
+  if (!text) return withoutQuestions(input.text);
+  if (!isProse(text)) return /^\w+\?+$/.test(plain) ? "" : withoutQuestions(input.text);
+  const isOnlyQuestion = plain.endsWith("?") && !/[.!,]/.test(plain) && seeksInformation(plain);
+  return isOnlyQuestion && !/question|quer|message/i.test(text.names.join()) ? "" : input.text;
+}
+
+/** "Is there anything on the 5th?" answers "Which day?". */
+async function readAvailability({ input, plain, slots }: Reading, route: Route): Promise<Values> {
+  const asked = slots.filter(({ isAsked, kind }) => isAsked && /^(?:date|time)/.test(kind));
+  const isAbout = /\b(?:(?:is|are) there|do you have|anything|something|availab\w+|free)\b/.test(plain);
+  return isAbout && asked.length > 0 ? readValues(new Message(input.text), asked, input, route) : { edits: [] };
+}
+
 async function readInRoute(reading: Reading, route: Route): Promise<Understanding> {
   const { input, plain, slots, text } = reading;
   const question = input.dialogue.active?.question;
   const answer = bareYesOrNo(plain, input.locale);
   const isNone = /^(?:none|nothing|no(?:thing)? (?:else|more))\b\W*(?:thanks|thank you)?\W*$/.test(plain);
-  if (answer && !slots.some(({ isAsked, kind }) => isAsked && kind === "boolean")) return only(answer);
+  if (answer && !slots.some(({ isAsked, kind }) => isAsked && kind === "boolean")) {
+    const values = text || question?.offer?.choices.length !== 1 ? undefined : await readAnswer(input, route, slots);
+    return values && hasValues(values) ? values : only(answer);
+  }
+  const words = keywordsOf(plain);
+  if (
+    text &&
+    wordsOf(plain).length > 1 &&
+    coverage(words, route) === 1 &&
+    asksForRoute(plain, route) &&
+    words.length <= keywordsOf(route.title).length
+  )
+    return only("repeat");
   if (isNone && slots.some(({ isAsked, isList }) => isAsked && (isList || text))) return only("no");
 
   const others = switchesTo(reading, route);
   const isFullName = others.some((other) => keywordsOf(other.title).every((word) => keywordsOf(plain).includes(word)));
   if (others.length > 0 && (text || isFullName)) return offer(others, reading);
-  const takesQuestions =
-    text &&
-    isProse(text) &&
-    (/question|quer|message/i.test(text.names.join()) ||
-      !plain.endsWith("?") ||
-      !seeksInformation(plain.split(/[.!,]/)[0] ?? ""));
-  const telling = takesQuestions
-    ? input.text
-    : text && plain.endsWith("?") && !withoutQuestions(input.text)
-      ? ""
-      : withoutQuestions(input.text);
+  const telling = tellingPart(reading);
   const values = await readAnswer({ ...input, text: telling }, route, slots);
   const answersAsked =
     values.doubt || values.edits.some(({ field }) => slots.some(({ path, isAsked }) => isAsked && path === field));
   if (others.length > 0 && !answersAsked) return offer(others, reading);
   if (telling !== input.text) {
     const asked = { ...reading, plain: new Message(input.text.replace(telling, "")).plain };
-    return { ...aside(asked), ...values };
+    const answered = aside(asked);
+    const wished = answered.answer || hasValues(values) ? undefined : await readAvailability(reading, route);
+    return wished && hasValues(wished) ? wished : { ...answered, ...values };
   }
   if (question?.kind === "confirm" || question?.kind === "retry") {
     const act = await confirmationIn(reading, route);
@@ -161,6 +210,12 @@ async function readInRoute(reading: Reading, route: Route): Promise<Understandin
 /** A yes counts only if the rest of the message repeats stored values or the route's own words. */
 async function confirmationIn({ input, plain, slots }: Reading, route: Route): Promise<Act | undefined> {
   const { answer, rest } = leadingYesOrNo(plain, input.locale);
+  const isOrder =
+    wordsOf(rest)
+      .join(" ")
+      .replace(/^please | please$/g, "") === `${wordsOf(route.title)[0]} it`;
+  if (isOrder && wordsOf(plain).join(" ").endsWith(rest) && !/\bno\b|\bdon'?t|\bnot\b|\?|\bcancel|\bstop/.test(plain))
+    return "yes";
   if (answer !== "yes") return answer;
   if (
     /\b(?:but|if|maybe|not|instead|actually|rather|only|when|should|for|at|on|to)\b/.test(rest) ||

@@ -14,6 +14,7 @@ import { bareYesOrNo } from "./yes-no.js";
 const MAX_LENGTH = 120;
 const MAX_WORDS = 8;
 const POLITENESS = /^please,? |(?:,? (?:please|thanks|thank you))?[.! ]*$/gi;
+const POINTS = /^(?:in )?(?:the )?(?:option |number )?\S+(?: one| option)?$/;
 const LEADS: Partial<Record<Slot["kind"], RegExp>> = {
   choice: /^(?:the )?$/,
   date: /^(?:on )?$/,
@@ -28,7 +29,7 @@ async function readWhole(text: string, slot: Slot, input: RulesInput, route: Rou
     const answer = bareYesOrNo(message.plain, input.locale);
     return answer && settle(slot, [answer === "yes"]);
   }
-  const picked = pickOffered(message, slot, input);
+  const picked = POINTS.test(message.plain) ? pickOffered(message, slot, input) : undefined;
   if (picked !== undefined) return { edits: [setTo(slot, picked)] };
   const mentions = (await findMentions(message, [slot], input, route)).filter(({ kind }) => kind === slot.kind);
   const [first, second] = mentions.sort((a, b) => a.start - b.start);
@@ -51,7 +52,7 @@ function isAllowed(slot: Slot, value: unknown, { definition }: RulesInput): bool
 export async function readShortcut(input: RulesInput): Promise<Understanding | undefined> {
   const { active } = input.dialogue;
   const question = active?.question;
-  if (!active || !question || input.text.length > MAX_LENGTH || /[?？؟]/.test(input.text)) return undefined;
+  if (!active || !question || input.text.length > MAX_LENGTH || /[?？؟$€£¥]/.test(input.text)) return undefined;
   const { plain, text: typed } = new Message(input.text);
   if (question.kind === "confirm" || question.kind === "retry") {
     const act = bareYesOrNo(plain, input.locale);

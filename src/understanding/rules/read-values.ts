@@ -20,6 +20,7 @@ export type Values = Pick<Understanding, "edits" | "doubt">;
 const CORRECTION =
   /\b(?:actually|instead|change|switch|update|correction|make (?:it|that|this)|i meant?|sorry|oops|wait|should (?:be|have been)|move it|on second thoughts?)\b|^no\b|^(?:yes|yeah|ok|okay)\b.*\bbut\b/;
 const MAX_READINGS = 4;
+const MAX_MENTIONS = 40;
 
 export function isCorrection(message: Message, { dialogue }: RulesInput): boolean {
   const kind = dialogue.active?.question?.kind;
@@ -40,8 +41,7 @@ export async function findMentions(
     ...findChoices(message, slots, (name) => synonymsOf(name, input, route)),
     ...(await findPhones(message, slots, input.locale)),
   ];
-  if (has("date", "time", "date-time", "number") && /[\p{L}]|\d\D\d|^\d+$/u.test(message.rest))
-    found.push(...(await findMoments(message, slots, input)));
+  if (has("date", "time", "date-time", "number")) found.push(...(await findMoments(message, slots, input)));
   if (has("number")) {
     const numbers = await findNumbers(message, input.locale);
     found.push(...numbers, ...findImpliedCounts(message, slots, numbers));
@@ -57,7 +57,7 @@ export function settle(slot: Slot, readings: Choice[]): Values {
   const offered = spelled.filter((reading) => slot.offered?.includes(reading));
   const left = [allowed, offered, spelled].find((list) => list.length > 0) ?? [];
   if (left.length === 1) return { edits: [{ op: "set", field: slot.path, value: left[0] }] };
-  const isDoubt = left.length > 1 && left.length <= MAX_READINGS;
+  const isDoubt = left.length > 1 && left.length <= MAX_READINGS && !slot.path.includes(".");
   return { edits: [], ...(isDoubt && { doubt: { field: slot.path, readings: left } }) };
 }
 
@@ -83,6 +83,7 @@ export function leftOver(message: Message, slots: Slot[]): string[] {
 export async function readValues(message: Message, slots: Slot[], input: RulesInput, route: Route): Promise<Values> {
   const corrects = isCorrection(message, input);
   const mentions = await findMentions(message, slots, input, route);
+  if (mentions.length > MAX_MENTIONS) return { edits: [] };
   const isFound = (slot: Slot) => mentions.some((one) => one.slots?.includes(slot) ?? one.kind === slot.kind);
   const wanted = slots.filter((slot) => (slot.isAsked || corrects) && (slot.isList || !isFound(slot)));
   mentions.push(...findNearChoices(message, wanted, (name) => synonymsOf(name, input, route)));

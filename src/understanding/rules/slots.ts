@@ -133,3 +133,13 @@ export async function slotsOf(input: RulesInput, route: Route, fields = route.us
   }
   return slots;
 }
+
+const LAST = /\b(?:(?:check)?out|end|return\w*|drop\w*|until|to|back|destination)\b/i;
+const FIRST = /\b(?:(?:check)?in|start\w*|pick\w*|from|origin|depart\w*|leav\w*|outbound|arriv\w*)\b/i;
+
+/** The slots that their names mark as the two ends of a stay or a journey. */
+export function endsOf(slots: Slot[]): { first?: Slot; last?: Slot } {
+  const isNamed = (slot: Slot, pattern: RegExp) => slot.names.some((name) => pattern.test(name));
+  const last = slots.find((slot) => isNamed(slot, LAST));
+  return { first: slots.find((slot) => slot !== last && isNamed(slot, FIRST)), last };
+}
