@@ -1,3 +1,4 @@
+import { dateFormat } from "../definition/date-format.js";
 import { cleanText } from "../definition/text.js";
 import { isRecord } from "../definition/values.js";
 import { WayformError } from "../errors.js";
@@ -35,14 +36,11 @@ export function checkLocale(locale: string | undefined): string | undefined {
   }
 }
 
-const zones = new Map<string, string>();
-
 export function checkTimeZone(timeZone: string | undefined): string | undefined {
   if (timeZone === undefined) return undefined;
   try {
     const key = timeZone.trim().toLowerCase();
-    const name = zones.get(key) ?? new Intl.DateTimeFormat("en", { timeZone: key }).resolvedOptions().timeZone;
-    zones.set(key, name);
+    const name = dateFormat("en", { timeZone: key }).resolvedOptions().timeZone;
     // Intl may swap a name for an older alias, which the app would not recognise.
     return name.toLowerCase() === key ? name : timeZone.trim();
   } catch {

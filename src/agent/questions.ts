@@ -1,6 +1,7 @@
+import type { Template } from "../definition/options.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
-import { render } from "../definition/template.js";
+import { isStatic, render } from "../definition/template.js";
 import { humanize } from "../definition/text.js";
 import { type Choice, isRecord } from "../definition/values.js";
 import { MASK } from "../definition/wording.js";
@@ -18,9 +19,10 @@ export async function choicesOf(turn: Turn, field: string): Promise<readonly Cho
 
 /** What a step says when it is not asking for a field. */
 export function tell(turn: Turn, step: Step): Utterance[] {
-  if (step.reply !== undefined) return [{ kind: "fixed", text: render(step.reply, turn.scope()) }];
+  const say = (template: Template) => (isStatic(template) ? template : render(template, turn.scope()));
+  if (step.reply !== undefined) return [{ kind: "fixed", text: say(step.reply) }];
   if (step.prompt === undefined) return [];
-  const text = render(step.prompt, turn.scope());
+  const text = say(step.prompt);
   return [{ kind: "prompt", text, guidance: text, step: { id: step.id, routeId: step.routeId } }];
 }
 

@@ -14,8 +14,10 @@ export function toReceipt(turn: Turn, { response, metadata }: TurnEnd): TurnEnd 
   return { response: { ...kept, session: { ...session, data } }, metadata };
 }
 
-export function fromReceipt(runtime: Runtime, held: HeldSession<StoredState>): TurnEnd {
+/** The first answer, with the sensitive values filled in as they are now. */
+export async function fromReceipt(runtime: Runtime, held: HeldSession<StoredState>): Promise<TurnEnd> {
   const first = held.receipt as TurnEnd;
-  Object.assign(first.response.session.data, pick(held.state?.dialogue.data ?? {}, runtime.sensitiveFields));
+  const stored = runtime.sensitiveFields.length > 0 ? await runtime.persistence.get(held.id) : undefined;
+  Object.assign(first.response.session.data, pick(stored?.state?.dialogue.data ?? {}, runtime.sensitiveFields));
   return first;
 }

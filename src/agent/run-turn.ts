@@ -27,7 +27,7 @@ export async function runTurn(runtime: Runtime, params: RespondParams, listener?
   const held = await runtime.persistence.take(sessionId, { userId, messageId, signal, tail: Math.min(tail, 10_000) });
   try {
     if (held.receipt) {
-      const first = fromReceipt(runtime, held);
+      const first = await fromReceipt(runtime, held);
       if (first.response.message) await listener?.(first.response.message);
       return first;
     }

@@ -19,7 +19,7 @@ import type { Runtime } from "./runtime.js";
 import { maskSuspects, Secrets } from "./secrets.js";
 import { type DeltaListener, Speaker } from "./speaker.js";
 import { type StoredState, statusOf, viewSession } from "./stored-state.js";
-import { beginTurn, storableProgress } from "./unfinished.js";
+import { beginTurn, identityOf, storableProgress } from "./unfinished.js";
 
 /** Everything about one turn of one session. Nothing here is shared with another turn. */
 export class Turn {
@@ -50,7 +50,6 @@ export class Turn {
   effects = 0;
   private isRecorded: boolean;
   private saving: Promise<unknown> = Promise.resolve();
-  private readonly identity: string;
   private readonly historyLength: number;
   private readonly wasAskedSecret: boolean;
 
@@ -78,8 +77,7 @@ export class Turn {
     );
     reconcile(this.dialogue, this.definition);
 
-    const { identity, isResend, progress, historyLength = held.length } = beginTurn(this.state, input);
-    this.identity = identity;
+    const { isResend, progress, historyLength = held.length } = beginTurn(this.state, input);
     this.isResend = this.isRecorded = isResend;
     this.progress = progress;
     this.historyLength = historyLength;
@@ -201,8 +199,8 @@ export class Turn {
   /** The state with what a resend, or the next message, needs to take the turn up again. */
   unfinishedState(): StoredState {
     const progress = storableProgress(this.progress);
-    const { identity, historyLength, ledger } = this;
-    return { ...this.state, unfinished: { identity, historyLength, progress, ledger } };
+    const { historyLength, ledger } = this;
+    return { ...this.state, unfinished: { identity: identityOf(this.input), historyLength, progress, ledger } };
   }
 
   /** Saves mid-turn, around a side effect. Concurrent tasks take turns at it. */

@@ -7,7 +7,6 @@ const MAX_OVERTAKEN = 20;
 
 /** How a turn begins, given what an earlier one left unfinished. */
 export interface Beginning {
-  identity: string;
   /** The message was seen before, and is in the history. */
   isResend: boolean;
   progress: Progress;
@@ -16,7 +15,7 @@ export interface Beginning {
 }
 
 /** A resend is known by its `messageId`, or without one by being the same text again. */
-function identityOf({ sessionId, messageId, approval, message }: TurnInput): string {
+export function identityOf({ sessionId, messageId, approval, message }: TurnInput): string {
   if (messageId !== undefined) return `id ${messageId}`;
   return `text ${createHash("sha256")
     .update(`${sessionId}\n${approval?.id ?? message ?? ""}`)
@@ -25,9 +24,10 @@ function identityOf({ sessionId, messageId, approval, message }: TurnInput): str
 
 export function beginTurn(state: StoredState, input: TurnInput): Beginning {
   const { unfinished, overtaken = [] } = state;
+  if (!unfinished && overtaken.length === 0) return { isResend: false, progress: startProgress() };
   const identity = identityOf(input);
   if (unfinished?.identity === identity) {
-    return { identity, isResend: true, progress: unfinished.progress, historyLength: unfinished.historyLength };
+    return { isResend: true, progress: unfinished.progress, historyLength: unfinished.historyLength };
   }
   const progress = startProgress();
   // What an unfinished turn's steps had to say is still owed.
@@ -40,7 +40,7 @@ export function beginTurn(state: StoredState, input: TurnInput): Beginning {
     const tookEffect = unfinished.progress.understood || Object.keys(unfinished.ledger).length > 0;
     state.overtaken = [...overtaken, { identity: unfinished.identity, tookEffect }].slice(-MAX_OVERTAKEN);
   }
-  return { identity, isResend: earlier !== undefined, progress };
+  return { isResend: earlier !== undefined, progress };
 }
 
 /** Progress without what must not reach the store: refused values, and what was thrown. */

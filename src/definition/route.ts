@@ -22,6 +22,7 @@ export class Route<Context = Values, Data = Values> {
   /** @internal Lets agents check a route that grows after it was added. */
   readonly watchers: (() => void)[] = [];
   readonly #steps = new Map<string, Step<Context, Data>>();
+  #userFields?: readonly string[];
 
   constructor(options: RouteOptions<Context, Data>) {
     this.id = options.id ?? fold(options.title ?? "").replace(/[^\p{L}\p{N}]+/gu, "_");
@@ -55,9 +56,10 @@ export class Route<Context = Values, Data = Values> {
   }
 
   /** The fields that a user may set in this route: those that it collects or lists. */
-  get userFields(): string[] {
+  get userFields(): readonly string[] {
     const { requiredFields = [], optionalFields = [] } = this.options;
-    return union<string>(this.graph.askedFields, requiredFields, optionalFields);
+    this.#userFields ??= Object.freeze(union<string>(this.graph.askedFields, requiredFields, optionalFields));
+    return this.#userFields;
   }
 
   /** @internal Gives the id of a target, adding it first if it is new. */
@@ -85,6 +87,7 @@ export class Route<Context = Values, Data = Values> {
   }
 
   #link(): RouteGraph {
+    this.#userFields = undefined;
     return new RouteGraph(this.getAllSteps() as unknown as Step[]);
   }
 }

@@ -37,7 +37,7 @@ export function omit(data: Values, fields: readonly string[]): Values {
 }
 
 export function union<T>(...lists: readonly (readonly T[])[]): T[] {
-  return [...new Set(lists.flat())];
+  return [...new Set(([] as T[]).concat(...lists))];
 }
 
 export function toList<T>(value: T | readonly T[] | undefined): readonly T[] {

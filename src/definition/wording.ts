@@ -1,4 +1,5 @@
 import { checkOptionNames } from "./checks.js";
+import { dateFormat } from "./date-format.js";
 import { type JsonSchema, typeOf } from "./json-schema.js";
 import { checkTemplate, render } from "./template.js";
 import { humanize } from "./text.js";
@@ -140,6 +141,6 @@ export class Wording {
   }
 
   private format(date: Date, options: Intl.DateTimeFormatOptions): string {
-    return date.toLocaleString(this.locale, options);
+    return dateFormat(this.locale, options).format(date);
   }
 }

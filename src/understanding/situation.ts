@@ -1,3 +1,4 @@
+import { dateFormat } from "../definition/date-format.js";
 import type { FieldSet } from "../definition/field-set.js";
 import type { Values } from "../definition/values.js";
 import type { ModelMessage } from "../providers/provider.js";
@@ -11,26 +12,26 @@ export function stateMessage(lines: readonly (string | false | undefined)[]): Mo
   return { role: "user", content: `<state>\n${defuse(lines.filter(Boolean).join("\n"))}\n</state>` };
 }
 
-const clocks = new Map<string, Intl.DateTimeFormat>();
+/** Formatting is slow, and the line changes only once a minute. */
+let latest = { key: "", line: "" };
 
 export function clockLine(now: Date, timeZone: string, locale: string | undefined): string {
-  // Making a formatter costs more than the rest of a turn. Zones are checked names, so the map stays small.
-  const clock =
-    clocks.get(timeZone) ??
-    new Intl.DateTimeFormat("en-CA", {
-      timeZone,
-      weekday: "long",
-      year: "numeric",
-      month: "2-digit",
-      day: "2-digit",
-      hour: "2-digit",
-      minute: "2-digit",
-      hourCycle: "h23",
-    });
-  clocks.set(timeZone, clock);
+  const key = `${Math.floor(now.getTime() / 60_000)} ${timeZone} ${locale}`;
+  if (latest.key === key) return latest.line;
+  const clock = dateFormat("en", {
+    timeZone,
+    weekday: "long",
+    year: "numeric",
+    month: "2-digit",
+    day: "2-digit",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
   const at = Object.fromEntries(clock.formatToParts(now).map(({ type, value }) => [type, value]));
   const time = `${at.weekday} ${at.year}-${at.month}-${at.day} ${at.hour}:${at.minute} ${timeZone}`;
-  return `Now: ${time}${locale ? `, locale ${locale}` : ""}`;
+  latest = { key, line: `Now: ${time}${locale ? `, locale ${locale}` : ""}` };
+  return latest.line;
 }
 
 /** The stored values, with sensitive ones named but not shown. */
