@@ -7,6 +7,7 @@ interface SdkError {
   code?: unknown;
   type?: unknown;
   error?: unknown;
+  cause?: unknown;
   headers?: Partial<Headers>;
 }
 
@@ -30,12 +31,20 @@ function reasonForStatus(status: number, message: string): ProviderErrorReason {
   return status >= 500 || status === 409 ? "server" : "bad_request";
 }
 
+/** "Connection error" and "Not Found" do not say what to mend. */
+function hintFor(error: unknown, status: number | undefined): string {
+  if (status === 404) return " (check `model` and `baseURL`)";
+  const { cause } = (error ?? {}) as SdkError;
+  const root = (cause as SdkError | undefined)?.cause ?? cause;
+  return root instanceof Error ? ` (${root.message || (root as SdkError).code})` : "";
+}
+
 /** Whatever an SDK threw, as a `ProviderError`. */
 export function toProviderError(vendor: string, cause: unknown): ProviderError {
   if (cause instanceof ProviderError) return cause;
   const { status: given, code, type, error } = (cause ?? {}) as SdkError;
   const status = [given, code].find((each): each is number => typeof each === "number" && each >= 400);
-  const message = `The call to ${vendor} failed: ${messageOf(cause)}`;
+  const message = `The call to ${vendor} failed: ${messageOf(cause)}${hintFor(cause, status)}`;
   const named = reasonForCode(`${code} ${type}`);
   if (status && named !== "refusal") {
     return new ProviderError(reasonForStatus(status, message), message, { cause, status });

@@ -38,7 +38,7 @@ export function exchangeOf({ text, calls, finish }, result = "covered") {
 /** A model's reply in the agent's format. */
 export function answer(message, values = {}, asking = null, act = null) {
   const entries = Object.entries(values).map(([field, value]) => ({ field, value }));
-  return { text: JSON.stringify({ route: null, act, values: entries, asking, message }) };
+  return { text: JSON.stringify({ heard: act ? [{ act }, ...entries] : entries, asking, message }) };
 }
 
 /** One step that asks for `count` fields of mixed kinds, and a value for each. */

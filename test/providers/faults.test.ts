@@ -27,6 +27,7 @@ describe.each(VENDORS)("$name", (vendor) => {
     expect(error).toBeInstanceOf(ProviderError);
     expect(error).toMatchObject({ code: "provider_error", reason, status, retryable: count > 1 });
     expect(error.message).toContain("Try later");
+    expect(error.message.includes("check `model` and `baseURL`")).toBe(status === 404);
     expect(server.requests).toHaveLength(count);
   });
 
@@ -49,7 +50,8 @@ describe.each(VENDORS)("$name", (vendor) => {
   it("reports a server that is not there", async () => {
     const { provider, server } = await serve(vendor);
     server.stop();
-    await expect(call(provider)).rejects.toMatchObject({ reason: "connection", retryable: true });
+    const message = expect.stringContaining("ECONNREFUSED");
+    await expect(call(provider)).rejects.toMatchObject({ reason: "connection", retryable: true, message });
   });
 
   const BREAKS = [

@@ -32,7 +32,7 @@ describe.skipIf(lacks(findProgram("llama-server"), "llama-server"))("a real llam
     for (const { stoppedReason, message, usage, session } of results) {
       expect(stoppedReason).not.toBe("llm_error");
       expect(message).toMatch(/\S/);
-      expect(message).not.toContain('"values"');
+      expect(message).not.toContain('"heard"');
       expect(usage.calls).toBeGreaterThan(0);
       expect([undefined, "Grand", "Plaza"]).toContain(session.data.hotel);
     }

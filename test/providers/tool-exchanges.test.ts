@@ -39,6 +39,17 @@ describe.each(VENDORS)("$name", (vendor) => {
     expect(server.requests.at(-1).results).toHaveLength(3);
   });
 
+  it.each([
+    ["instructions", { system: "Be kind." }],
+    ["tools", { tools: [LOOKUP, { ...LOOKUP, name: "other" }] }],
+    ["first message", { messages: [user("Good day")] }],
+  ])("goes on from its own exchange after a change of the %s", async (_, change) => {
+    const { provider, server } = await serve(vendor, [CALLS, { text: "Done." }]);
+    const exchange = exchangeOf(await call(provider, { tools }));
+    await call(provider, { tools, ...change, messages: [...(change.messages ?? [user("Hello")]), ...exchange] });
+    expect(server.requests[1].results).toEqual(["covered"]);
+  });
+
   it("sends calls with odd or repeated ids, broken arguments and empty results", async () => {
     const { provider, server } = await serve(vendor, [{ text: "Done." }]);
     const round = (...ids) =>
