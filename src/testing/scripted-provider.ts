@@ -76,9 +76,9 @@ function write(answer: ScriptedAnswer): string {
   const entries = (key: string, values: Values = {}) =>
     Object.entries(values).map(([field, value]) => ({ [key]: field, value: value ?? null }));
   return JSON.stringify({
-    route: answer.route ?? null,
-    act: answer.act ?? null,
-    values: [
+    heard: [
+      ...(answer.route ? [{ route: answer.route }] : []),
+      ...(answer.act ? [{ act: answer.act }] : []),
       ...toList(answer.clear).map((clear) => ({ clear })),
       ...entries("field", answer.values),
       ...entries("remove", answer.remove),

@@ -137,6 +137,11 @@ describe.each(MODES)("task steps, through %s", (mode) => {
     expect(counts).toEqual({ a: 2, b: 1, c: 1 });
   });
 
+  it("leave the conversation to the route's model", async () => {
+    const { say } = planner([task("a")], () => Promise.reject(new Error("Down")));
+    expect((await say({}, { message: "No luck. Again?" })).message).toBe("No luck. Again?");
+  });
+
   it("follow onError", async () => {
     const steps = [
       task("a", { onError: "sorry" }),
