@@ -30,17 +30,27 @@ export async function loadAgent(file: string): Promise<Agent> {
 export async function loadAgentExport(file: string): Promise<{ agent: Agent; exportName: "default" | "agent" }> {
   const filename = resolve(file);
   const source = readSource(file);
+  const modules: ModuleCache = {};
   let exported: Record<string, unknown> | undefined;
   try {
-    exported = (await evaluate(source, filename, {})) as typeof exported;
+    exported = (await evaluate(source, filename, modules)) as typeof exported;
   } catch (cause) {
-    throw new Error(`Cannot load ${file}: ${messageOf(cause)}`, { cause });
+    throw new Error(`Cannot load ${file}: ${messageOf(cause)}${placeOf(cause, Object.keys(modules))}`, { cause });
   }
   for (const exportName of ["default", "agent"] as const) {
     const agent = exported?.[exportName];
     if (isAgent(agent)) return { agent, exportName };
   }
   throw new Error(`${file} exports no agent. End it with \`export default new Agent({ … })\`.`);
+}
+
+/** The innermost line of the developer's own files in an error's stack. */
+function placeOf(error: unknown, files: readonly string[]): string {
+  const frames = (error instanceof Error ? (error.stack ?? "") : "").matchAll(
+    /^ +at (?:.*? \(|async )?(.+):(\d+):\d+\)?$/gm,
+  );
+  const own = [...frames].find(([, file = ""]) => files.includes(file));
+  return own ? `\n  at ${own[1]}:${own[2]}` : "";
 }
 
 function readSource(file: string): string {

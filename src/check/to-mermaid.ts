@@ -45,10 +45,12 @@ function drawStep(step: Step): string {
   return step.run || step.task ? `[[${label}]]` : `[${label}]`;
 }
 
-/** All but plain punctuation becomes a character code, since Mermaid reads HTML, Markdown and directives in labels. */
+/** All but words and plain punctuation, since Mermaid reads HTML, Markdown and directives even in a quoted label. */
+const MARKUP =
+  /[^\p{L}\p{M}\p{N} .,:?!=()'…_-]|(?<![a-zA-Z\d])_|_(?![a-zA-Z\d])|^-|(?<=^\d+)[.)]|:(?! )|(?<=direction) /gu;
+
 function quote(...lines: (string | false)[]): string {
-  const encode = (line: string) =>
-    line.replace(/\s+/g, " ").replace(/[^\p{L}\p{M}\p{N} .,:?!=()'…-]/gu, (char) => `#${char.codePointAt(0)};`);
+  const encode = (line: string) => line.replace(/\s+/g, " ").replace(MARKUP, (char) => `#${char.codePointAt(0)};`);
   return `"${lines.flatMap((line) => (line ? encode(line) : [])).join("<br>") || " "}"`;
 }
 

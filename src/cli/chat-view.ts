@@ -54,9 +54,18 @@ export class ChatView {
 
   showData({ data }: Pick<SessionState, "data">): void {
     const entries = Object.entries(this.#secrets.maskAll(data));
-    const text = entries.map(([field, value]) => `${field}=${JSON.stringify(value)}`).join("  ");
-    if (this.json) out.line(JSON.stringify({ data: Object.fromEntries(entries) }));
-    else this.#detail("data", text || "none yet");
+    if (this.json) {
+      out.line(JSON.stringify({ data: Object.fromEntries(entries) }));
+      return;
+    }
+    const [first = "none yet", ...rest] = entries.map(([field, value]) => `${field}=${JSON.stringify(value)}`);
+    let row = `  data: ${first}`;
+    for (const entry of rest) {
+      const fits = `${row}  ${entry}`.length <= (process.stdout.columns || Infinity);
+      if (!fits) out.line(row, "dim");
+      row = fits ? `${row}  ${entry}` : `        ${entry}`;
+    }
+    out.line(row, "dim");
   }
 
   /** About the program, not the conversation, so it stays out of a script's output. */

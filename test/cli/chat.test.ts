@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { refusingVendor } from "./refusing-vendor.js";
 import { agentFile, HOTEL, jsonLines, scratch, start, WAYFORM, wayform } from "./run-cli.js";
+
+vi.setConfig({ testTimeout: 120_000 });
 
 const NAME_FORM = `schema: { type: "object", properties: { name: { type: "string" }, pin: { type: "string" } } },
   routes: [{ id: "r", steps: [

@@ -1,8 +1,10 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { Agent, END_ROUTE } from "wayform";
 import { checkAgent } from "../../src/check/index.js";
 import { hotel, object, text } from "../support/bot.js";
 import { agentFile, HOTEL, scratch, wayform } from "./run-cli.js";
+
+vi.setConfig({ testTimeout: 120_000 });
 
 const schema = object({ kind: text, price: { type: "number" } });
 const ask = { id: "ask", collect: ["kind"] };

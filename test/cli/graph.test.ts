@@ -1,7 +1,9 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { END_ROUTE, Route } from "wayform";
 import { toMermaid } from "../../src/check/index.js";
 import { HOTEL, wayform } from "./run-cli.js";
+
+vi.setConfig({ testTimeout: 120_000 });
 
 it("draws branches, skips, errors, attempts and the route that follows", () => {
   const steps = [

@@ -57,6 +57,7 @@ it.each([
   ["none.ts", /exports no agent.*export default/],
   ["empty.js", /exports no agent/],
   ["syntax.ts", /Cannot load .*syntax.ts:2:/s],
+  ["throws.ts", /nothing is not defined\n {2}at .*throws.ts:3$/],
   ["import.ts", /Cannot find module '.\/gone.js'/],
   ["wrong.ts", /Cannot load .*wrong.ts: Route "r", step "s": unknown target "nowhere"/],
 ])("says what is wrong with %s", async (name, message) => {
@@ -66,6 +67,7 @@ it.each([
     "none.ts": "export default { name: 'A' };",
     "empty.js": "",
     "syntax.ts": "const a = 1;\nexport default (;",
+    "throws.ts": 'import "wayform";\ninterface Unused {}\nnothing();',
     "import.ts": 'import "./gone.js";',
     "wrong.ts": agentFile('routes: [{ id: "r", steps: [{ id: "s", next: "nowhere" }] }]'),
   });

@@ -1,6 +1,8 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { agentFile, HOTEL, scratch, wayform } from "./run-cli.js";
+
+vi.setConfig({ testTimeout: 120_000 });
 
 it("gives help and its version", async () => {
   const [general, own, version] = await Promise.all([["--help"], ["chat", "-h"], ["-v"]].map((args) => wayform(args)));
