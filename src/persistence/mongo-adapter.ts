@@ -92,8 +92,8 @@ export class MongoAdapter implements PersistenceAdapter {
     ]);
     if (!row) return undefined;
     const { recent = [], older = [], answers, archived = [] } = row;
-    // A delete or a later turn may have reached the archive since the document was read.
     const last = merge(older, recent).slice(-tail);
+    // A delete may have emptied the archive since the document was read.
     if (last.length < Math.min(tail, row.seq) && (await this.#isGone(row))) return undefined;
     const receipt = [...answers, ...archived].find((item) => item.seq <= row.seq)?.receipt ?? undefined;
     return { record: recordOf(row), tail: last, receipt };

@@ -41,12 +41,16 @@ export const FORMAT = MIGRATIONS.length + 1;
 const validators: Partial<Record<Kind, ValidateFunction>> = {};
 let compile: ReturnType<typeof createCompiler> | undefined;
 
-export function encode<K extends Kind>(_kind: K, body: Bodies[K]): string {
+/** JSON escapes NUL and half characters, so every store can keep the result as text. */
+export function encode<K extends Kind>(kind: K, body: Bodies[K]): string {
   try {
-    // JSON escapes NUL and half characters, so every store can keep the result as text.
-    return JSON.stringify({ ...body, format: FORMAT });
+    const text = JSON.stringify({ ...body, format: FORMAT });
+    // Failing one turn is better than saving what no later turn can open.
+    const fault = faultIn(kind, JSON.parse(text));
+    if (fault) throw new Error(fault);
+    return text;
   } catch (cause) {
-    throw new WayformError("invalid_data", `The session cannot be stored as JSON: ${messageOf(cause)}`, { cause });
+    throw new WayformError("invalid_data", `The session cannot be stored: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -68,12 +72,17 @@ export function decode<K extends Kind>(kind: K, id: string, text: string): Bodie
     );
   }
   const body = MIGRATIONS.slice(stored.format - 1).reduce((older, step) => step[kind]?.(older) ?? older, stored);
+  const fault = faultIn(kind, body);
+  if (fault) throw corrupt(id, fault);
+  return body as unknown as Bodies[K];
+}
+
+function faultIn(kind: Kind, body: unknown): string | undefined {
   compile ??= createCompiler();
   validators[kind] ??= compile(SHAPES[kind]);
   const validate: ValidateFunction = validators[kind];
-  if (validate(body)) return body as unknown as Bodies[K];
-  const [fault] = validate.errors ?? [];
-  throw corrupt(id, `${kind}${fault?.instancePath} ${fault?.message}`);
+  const fault = validate(body) ? undefined : validate.errors?.[0];
+  return fault && `${kind}${fault.instancePath} ${fault.message}`;
 }
 
 export function decodeSession(record: SessionRecord): SessionBody {

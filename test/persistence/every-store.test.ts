@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { adapterConformance } from "wayform/testing";
+import { bot, hotel, messagesOf, NOW, STAY } from "../support/bot.js";
+import { lacks } from "../support/outside-program.js";
+import { uniqueName } from "./connect.js";
+import { gate, intercept, isCommit, worker } from "./form.js";
+import { STORES } from "./stores.js";
+
+const MINUTE = 60_000;
+
+for (const store of Object.values(STORES)) {
+  describe.skipIf(lacks(store.found, store.needs))(store.title, () => {
+    let running;
+    let name;
+    let connections;
+    const connect = async () => {
+      const connection = await running.connect(name);
+      connections.push(connection);
+      return connection.adapter;
+    };
+    const rows = () => connections[0].count();
+    beforeAll(async () => {
+      running = await store.start();
+    }, 180_000);
+    afterAll(() => running?.stop());
+    beforeEach(() => {
+      name = uniqueName();
+      connections = [];
+    });
+    afterEach(async () => {
+      await connections[0]?.drop();
+      for (const connection of connections) await connection.close();
+    });
+
+    for (const { name, run } of adapterConformance(connect)) test(name, run, 90_000);
+
+    test.each([
+      ["a brand-new session", false, {}, 0],
+      ["an open session", true, {}, 0],
+      ["a model call that outlasts the lease", true, { leaseMs: 1500 }, 2000],
+    ])("two workers that get a message at once both keep it: %s", async (_, isOpen, settings, delay) => {
+      let calls = 0;
+      const slowly = (values) => async () => {
+        if (calls++ === 0) await sleep(delay);
+        return { values };
+      };
+      const a = worker({ adapter: await connect(), ...settings }, slowly({ name: "Ann" }));
+      const b = worker({ adapter: await connect(), ...settings }, slowly({ email: "ann@example.com" }));
+      if (isOpen) await worker({ adapter: await connect() }).say("hello");
+      const results = await Promise.all([a.say("I am Ann"), b.say("write to ann@example.com please")]);
+      const both = { name: "Ann", email: "ann@example.com" };
+      expect((await a.sessions.get("s")).data).toEqual(both);
+      const said = (await a.said()).slice(-2);
+      expect(said.toSorted()).toEqual(["I am Ann", "write to ann@example.com please"]);
+      const later = said[1] === "I am Ann" ? 0 : 1;
+      expect(results[later].session.data).toEqual(both);
+      expect(messagesOf([a, b][later].provider.requests[0])).toContain(said[0]);
+    });
+
+    test("a resend gets the first answer, mid-turn and after a restart", async () => {
+      const model = gate();
+      const first = worker({ adapter: await connect() }, () => model.pass().then(() => ({ message: "First." })));
+      const second = worker({ adapter: await connect() });
+      const answer = first.say("hello", { messageId: "m" });
+      await model.reached;
+      const resent = second.say("hello", { messageId: "m" });
+      await sleep(30);
+      model.open();
+      expect(await resent).toEqual(await answer);
+      for (let turn = 0; turn < 12; turn++) await first.say("more");
+      const restarted = worker({ adapter: await connect() });
+      expect(await restarted.say("hello", { messageId: "m" })).toEqual(await answer);
+      expect([...second.provider.requests, ...restarted.provider.requests]).toEqual([]);
+      expect((await first.said()).filter((text) => text === "hello")).toHaveLength(1);
+    });
+
+    test("NUL is dropped, its escape is kept, and half an emoji is never stored or sent", async () => {
+      let answers = [];
+      const fetch = { id: "fetch", description: "Fetch", readOnly: true, handler: () => "😀".repeat(200) };
+      const write = { id: "note", description: "Note", handler: () => `x${"😀".repeat(200)}\0` };
+      const options = { tools: [fetch, write], limits: { maxToolResultLength: 101 } };
+      const { say, said, sessions, provider } = worker({ adapter: await connect() }, () => answers.shift(), options);
+      answers = [{ values: { comment: "مرح\0با \ud83d" } }];
+      await say("مرح\0با \ud83d");
+      expect((await sessions.get("s")).data.comment).toBe("مرحبا \ufffd");
+      answers = [{ values: { comment: "\\u0000" } }];
+      await say("\\u0000");
+      answers = [{ toolCalls: [{ name: "fetch" }, { name: "note" }] }];
+      const { toolCalls } = await say("look it up", { messageId: "m" });
+      await say("thanks");
+      expect(await said()).toEqual(["مرحبا \ufffd", "\\u0000", "look it up", "thanks"]);
+      expect((await sessions.get("s")).data.comment).toBe("\\u0000");
+      expect(toolCalls.map(({ result }) => result.includes("😀") && result.length < 400)).toEqual([true, true]);
+      // JSON writes only half characters as escapes.
+      const all = JSON.stringify([provider.requests, await say("look it up", { messageId: "m" })]);
+      expect(all).not.toMatch(/(?<!\\)\\u(d[89a-f]|0000)/);
+    });
+
+    test("a session stays while in use, and a late yes confirms nothing", async () => {
+      let time = NOW.getTime();
+      const { options, bookings } = hotel();
+      const persistence = { adapter: await connect(), idleTimeoutMs: 30 * MINUTE };
+      const { agent, say } = bot({ ...options, persistence, now: () => new Date(time) });
+      const expiries = [];
+      agent.addEventListener((event) => event.type === "session_expired" && expiries.push(event.sessionId));
+      await say("The Plaza, two of us, next Friday", { values: STAY });
+      for (const guests of [3, 4, 5, 6, 7, 8]) {
+        time += 20 * MINUTE;
+        const result = await say(`make it ${guests} guests`, { values: { guests } });
+        expect([result.expired, result.session.data, result.asking.stepId]).toEqual([
+          undefined,
+          { ...STAY, guests },
+          "check",
+        ]);
+      }
+      time += 31 * MINUTE;
+      const { sessions } = agent;
+      expect([await sessions.get("s"), await sessions.history("s"), await sessions.list()]).toEqual([
+        undefined,
+        [],
+        [],
+      ]);
+      const late = await say("yes", { act: "yes" });
+      expect([late.expired, late.session.data, bookings, expiries]).toEqual([true, {}, [], ["s"]]);
+      expect(messagesOf(late.requests[0])).not.toContain("make it");
+      expect((await sessions.history("s")).map(({ content }) => content)).toEqual(["yes", late.message]);
+      expect(await sessions.purge()).toBe(0);
+      time += 31 * MINUTE;
+      expect([await sessions.purge(), await rows()]).toEqual([1, 0]);
+    });
+
+    test("a write whose acknowledgement is lost is neither a failure nor a double", async () => {
+      const other = worker({ adapter: await connect() });
+      const seen = new Set();
+      const adapter = intercept(await connect(), async (method, call, change) => {
+        const result = await call();
+        if (method !== "write" || seen.has(change.record.version)) return result;
+        seen.add(change.record.version);
+        if (isCommit(method, change)) await other.say("in between");
+        throw new Error("connection reset");
+      });
+      const { say, said, sessions } = worker({ adapter });
+      await say("hello");
+      await sessions.update("s", { name: "Ann" });
+      expect(await said()).toEqual(["hello", "in between", "in between"]);
+      expect((await sessions.get("s")).data).toEqual({ name: "Ann" });
+    });
+
+    test("deleting a session or a user leaves no row behind", async () => {
+      const { say, sessions } = worker({ adapter: await connect() });
+      for (let turn = 0; turn < 20; turn++) await say("hello", { messageId: `m${turn}`, userId: "bob" });
+      for (const sessionId of ["a1", "a2"]) await say("hello", { sessionId, userId: "ann", messageId: "m" });
+      expect(await sessions.deleteUser("ann")).toBe(2);
+      expect((await sessions.list()).map(({ id }) => id)).toEqual(["s"]);
+      expect(await rows()).toBeGreaterThan(0);
+      await sessions.delete("s");
+      expect(await rows()).toBe(0);
+    });
+  });
+}
