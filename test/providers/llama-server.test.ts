@@ -29,8 +29,8 @@ describe.skipIf(lacks(findProgram("llama-server"), "llama-server"))("a real llam
     for (const message of ["Hello, I need a room", "What is there nearby?", "The Plaza sounds nice to me"]) {
       results.push(await send(agent, { sessionId: "s", message }, "respondStream"));
     }
-    for (const { stoppedReason, message, usage, session } of results) {
-      expect(stoppedReason).not.toBe("llm_error");
+    for (const { stoppedReason, error, message, usage, session } of results) {
+      expect(stoppedReason, error?.message).not.toBe("llm_error");
       expect(message).toMatch(/\S/);
       expect(message).not.toContain('"heard"');
       expect(usage.calls).toBeGreaterThan(0);
@@ -44,7 +44,7 @@ describe.skipIf(lacks(findProgram("llama-server"), "llama-server"))("a real llam
   it("compiles the schema of a form of 60 fields", async () => {
     const agent = new Agent({ name: "Clerk", provider: provider(), ...formOf(60).options });
     const result = await agent.respond({ message: "Here are my details" });
-    expect(result.stoppedReason).not.toBe("llm_error");
+    expect(result.stoppedReason, result.error?.message).not.toBe("llm_error");
     expect(result.usage.output).toBeGreaterThan(0);
   });
 

@@ -75,14 +75,28 @@ const METADATA: [string, keyof typeof TYPE, unknown][] = [
   ["tokenizer.ggml.add_space_prefix", "bool", false],
 ];
 
-/** Every embedding is all ones and the one block adds nothing, so a token's logit is the sum of its output row. */
+const QUOTE = VOCABULARY.find(({ text }) => text === "<0x22>");
+
+/** The same weight throughout each half of a row. */
+const row = (left: number, right = left) => new Float32Array(WIDTH).fill(left).fill(right, WIDTH / 2);
+
+/**
+ * The one block adds nothing, so a logit is the last token's embedding times an output row. Only the quote's
+ * embedding differs from the rest, and it rules out a second quote: no string is ever empty.
+ */
 const TENSORS = [
-  { name: "token_embd", rows: VOCABULARY.map(() => 1) },
-  { name: "output", rows: VOCABULARY.map(({ logit }) => logit / WIDTH) },
-  ...["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"].map((name) => ({ name, rows: [1] })),
+  { name: "token_embd", rows: VOCABULARY.map((token) => row(1, token === QUOTE ? -1 : 1)) },
+  {
+    name: "output",
+    rows: VOCABULARY.map((token) => {
+      const afterQuote = token === QUOTE ? -25 : token.logit;
+      return row((token.logit + afterQuote) / WIDTH, (token.logit - afterQuote) / WIDTH);
+    }),
+  },
+  ...["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"].map((name) => ({ name, rows: [row(1)] })),
   ...["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"].map((name) => ({
     name: `blk.0.${name}`,
-    rows: new Array<number>(WIDTH).fill(0),
+    rows: Array.from({ length: WIDTH }, () => row(0)),
   })),
 ];
 
@@ -98,6 +112,6 @@ export function tinyModel(): Buffer {
     offset += rows.length * WIDTH * Float32Array.BYTES_PER_ELEMENT;
   }
   file.align();
-  for (const weight of TENSORS.flatMap(({ rows }) => rows)) file.raw(new Float32Array(WIDTH).fill(weight));
+  for (const weights of TENSORS.flatMap(({ rows }) => rows)) file.raw(weights);
   return file.bytes();
 }
