@@ -79,7 +79,8 @@ export function assign(message: Message, mentions: Mention[], all: Slot[], how: 
   }
   const named = new Map(assigned);
   const isRethought = (mention: Mention) =>
-    SECOND_THOUGHT.test(message.rest.slice(0, mention.start).split("■").at(-1) ?? "");
+    SECOND_THOUGHT.test(message.rest.slice(0, mention.start).split("■").at(-1) ?? "") ||
+    /\b(?:change|switch|move)\b.* from ■+ to $/.test(message.before(mention));
   for (const { mention, slots } of loose) {
     const peers = loose
       .filter((other) => other.slots.some((slot) => slots.includes(slot)))

@@ -19,35 +19,20 @@ const FAMILIES = {
   money: stemSet("dollar buck usd euro eur pound gbp amount price budget cost salary income money"),
   stars: stemSet("star rating"),
 };
-type Family = keyof typeof FAMILIES;
+export type Family = keyof typeof FAMILIES;
 
 const STREET =
   /^(?: \S+){1,3} (?:street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|highway|square)\b/;
 const NUMBERED =
   /(?:\b(?:room|flight|gate|terminal|floor|apartment|apt|suite|unit|route|platform|order|table|seat|bus) |#)$/;
 const INEXACT = /\b(?:(?:more|less|fewer) than|over|under|between|another|extra|plus|add) $/;
-const COMPANION =
-  "(?:my|a|one) (?:wife|husband|partner|spouse|friend|girlfriend|boyfriend|colleague|mom|mum|mother|dad|father|sister|brother|son|daughter)";
-const IMPLIED: [RegExp, number][] = [
-  [
-    new RegExp(
-      `\\b(?:(?:me|myself) and ${COMPANION}|${COMPANION} and (?:i|me|myself)|both of us)\\b(?!,? (?:and|plus|with)\\b|')`,
-      "g",
-    ),
-    2,
-  ],
-  [
-    /\b(?:(?:just|only)(?: for)? (?:me|myself)|(?:by|for) myself|(?:me|myself) only|on my own|alone|solo|(?:i'?m|i am) the only (?:one|person))\b(?!,? (?:and|plus|with)\b)/g,
-    1,
-  ],
-];
 
-function familyOf(words: readonly string[]): Family | undefined {
+export function familyOf(words: readonly string[]): Family | undefined {
   const families = Object.keys(FAMILIES) as Family[];
   return words.map((word) => families.find((family) => FAMILIES[family].has(word))).find(Boolean);
 }
 
-function familyOfSlot({ keywords, hint }: Slot): Family | undefined {
+export function familyOfSlot({ keywords, hint }: Slot): Family | undefined {
   const counted = /\b(?:how many|number of) (.*)/.exec(hint)?.[1] ?? "";
   return familyOf(keywords) ?? familyOf(keywordsOf(counted).slice(0, 2));
 }
@@ -100,35 +85,4 @@ export function slotsForCount(message: Message, mention: Mention, slots: Slot[])
   const isOtherThing = /[^s]s$/.test(unit[0] ?? "") && !/^(?:works|sounds|seems|suits|thanks)$/.test(unit[0] ?? "");
   const isKnown = (slot: Slot) => vague.includes(slot) || keywordsOf(slot.hint).includes(stems[0] ?? "");
   return { slots: isOtherThing ? slots.filter(isKnown) : slots, isNamed: false };
-}
-
-/** Counts that are said without a number: "just me", "no children", "a single ticket", "none". */
-export function findImpliedCounts(message: Message, slots: Slot[], stated: Mention[]): Mention[] {
-  const counts = slots.filter(({ kind }) => kind === "number");
-  const asked = counts.filter(({ isAsked }) => isAsked);
-  const count = (value: number, found: Slot[]) =>
-    found.length > 0 ? { kind: "number" as const, readings: [value], slots: found } : undefined;
-  const ofFamily = (family: Family | undefined, among = counts) =>
-    among.filter((slot) => family && familyOfSlot(slot) === family);
-  const found: Mention[] = message.takeAll(
-    /\b(no|a single|a couple of|(?:just|only) an?) (\w+)/g,
-    ([, how = "", noun = ""]) => {
-      const named = counts.filter(({ keywords }) => keywords.includes(stem(noun)));
-      const value = how === "no" ? 0 : how === "a couple of" ? 2 : 1;
-      return count(value, named.length > 0 ? named : ofFamily(familyOf([stem(noun)])));
-    },
-  );
-  if (found.length > 0 || stated.some((mention) => slotsForCount(message, mention, counts).slots.length > 0))
-    return found;
-  for (const [pattern, value] of IMPLIED) {
-    const isCrowd = /\b(?:not|and|with|plus)\b/.test(message.rest.replace(pattern, "").replace(/\band (?:i|we)\b/, ""));
-    if (!isCrowd) found.push(...message.takeAll(pattern, () => count(value, ofFamily("people"))));
-  }
-  const mayBeZero = asked.filter(
-    ({ schema, choices }) => schema.minimum === 0 || choices?.some((one) => `${one}` === "0"),
-  );
-  if (asked.length === 1) found.push(...message.takeAll(/^no(?:pe)?\b(?=\W*$)/g, () => count(0, mayBeZero)));
-  found.push(...message.takeAll(/^(?:none|nobody|nil)\b(?! of)/g, () => count(0, asked)));
-  found.push(...message.takeAll(/\b(?:a|one) week\b(?! \w)/g, () => count(7, ofFamily("days", asked))));
-  return found;
 }

@@ -122,7 +122,9 @@ function findDaysOfMonth(message: Message, context: DateContext, named: Mention[
       (/^(?:one|of)$/.test(next) ||
         !(
           FILLER.has(next) ||
-          /^(?:works?|until|till|through|sounds|suits|not|but|leaving|returning|check\w*)$/.test(next)
+          /^(?:works?|until|till|through|sounds|suits|seems|looks|possible|available|since|\w+ly|not|but|leaving|returning|check\w*)$/.test(
+            next,
+          )
         ));
     const isCued = /\b(?:on|from|until|till|by|for|to) $/.test(message.before(span));
     const isLikely = /^\d/.test(day) ? the || isCued || context.isExpected : the && (isCued || context.isExpected);

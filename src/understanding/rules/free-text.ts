@@ -8,7 +8,8 @@ const PROSE = stemSet(`description details reason comment note message feedback 
 const BRIEF = stemSet(
   "name city town country state company employer destination origin location nickname surname street",
 );
-const OPENER = /^(?:(?:hi|hello|hey|sure|yes|yeah|ok|okay|well|oh|um|actually|sorry|no)[,.!] ?)*/;
+const OPENER =
+  /^(?:(?:hi|hello|hey|sure|yes|yeah|ok|okay|well|oh|um|actually|sorry|no)[,.!] ?|(?:actually|sorry|um|yeah) )*/;
 const INTRODUCTION =
   /^(?:i'?m|i am|this is|(?:you can |just |please )?call me|(?:put it )?under|the name'?s) (?:called )?/;
 const PLACE =
@@ -26,6 +27,10 @@ export function isProse({ keywords, hint, schema }: Slot): boolean {
     (schema.maxLength ?? 0) > 200 ||
     /\b(?:describe|happened|wrong|why|tell (?:me|us))\b/.test(hint)
   );
+}
+
+export function isName({ names }: Slot): boolean {
+  return names.some((name) => /name\b/i.test(name));
 }
 
 export function isNoAnswer(plain: string): boolean {
@@ -79,14 +84,14 @@ export function briefAnswer(message: Message, span: Span, slot: Slot): string | 
   const strip = (pattern: RegExp) => {
     start += pattern.exec(message.plain.slice(start, span.end))?.[0].length ?? 0;
   };
-  const isName = slot.names.some((name) => /name\b/i.test(name));
-  const isBrief = isName || slot.keywords.some((word) => BRIEF.has(word));
+  const isNamed = isName(slot);
+  const isBrief = isNamed || slot.keywords.some((word) => BRIEF.has(word));
   strip(OPENER);
-  if (isBrief) strip(isName ? INTRODUCTION : PLACE);
-  strip(isName ? /^(?:it'?s|it is|my name(?: is|'s)) / : /^(?:it'?s|it is) /);
+  if (isBrief) strip(isNamed ? INTRODUCTION : PLACE);
+  strip(isNamed ? /^(?:it'?s|it is|my name(?: is|'s)) / : /^(?:it'?s|it is) /);
   const value = trimmed(message, { start, end: span.end });
   const words = wordsOf(value);
   const isSentence = /^(?:i|im|id|ive|we|not)$/.test(words[0] ?? "") && words.length > 1;
-  if (words.length === 0 || (isBrief && (isSentence || (isName && words.length > MAX_BRIEF_WORDS)))) return undefined;
+  if (words.length === 0 || (isBrief && (isSentence || (isNamed && words.length > MAX_BRIEF_WORDS)))) return undefined;
   return words.length > 2 && words.every((word) => FILLER.has(word)) ? undefined : value;
 }

@@ -23,8 +23,8 @@ export function isQuestion(text: string): boolean {
 /** Whether a question wants to be told something, unlike "Can you make it 3?" or "How about Friday?". */
 export function seeksInformation(plain: string): boolean {
   const proposes =
-    /\b(?:(?:how|what) about|why not|(?:can|could|may|shall) (?:i|we) (?:please |just |also )?(?:have|get|do|make|go|book|take|change|try|say|come|leave|add)|(?:can|could|would|will) (?:you|it) (?:please |just |also )?(?!tell|explain)\w+)\b|\b(?:ok|okay|fine|possible|alright|work)\W*$/;
-  return ASKS.test(plain) && !proposes.test(plain);
+    /\b(?:(?:how|what) about|why not|how (?:does|would) .* sound|is it (?:possible|ok|okay) to (?:get|have|do|make|book)|(?:can|could|may|shall) (?:i|we) (?:please |just |also )?(?:have|get|do|make|go|book|take|change|try|say|come|leave|add)|(?:can|could|would|will) (?:you|it) (?:please |just |also )?(?!tell|explain)\w+)\b|\b(?:ok|okay|fine|possible|alright|work)\W*$/;
+  return (ASKS.test(plain) || /^(?:what|which|who|where|when|why|how)\b.*\?$/.test(plain)) && !proposes.test(plain);
 }
 
 /** The sentences that tell, without those that ask. */

@@ -80,7 +80,8 @@ export function answerFromKnowledge(question: string, input: RulesInput, route: 
   };
   const scored = [...sources.flatMap(factsOf), ...defined].map((fact) => {
     const hits = asked.map((word) => Math.max(strength(word, fact.heading) * 1.5, strength(word, fact.body)));
-    const isCovered = hits.filter(Boolean).length * 2 >= asked.length;
+    // Half of a question is enough only if it names the heading.
+    const isCovered = hits.filter(Boolean).length * 2 + (hits.some((hit) => hit > 1) ? 1 : 0) > asked.length;
     const weight = fact.body.length === 0 ? 0.6 : 1;
     return { fact, score: isCovered ? weight * hits.reduce((sum, hit) => sum + hit, 0) : 0 };
   });

@@ -1,6 +1,6 @@
 import type { Route } from "../../definition/route.js";
 import { findAddresses, findPatterns, findPhones } from "./find-identifiers.js";
-import { briefAnswer, isNoAnswer, isProse, readLabelledText } from "./free-text.js";
+import { briefAnswer, isName, isNoAnswer, isProse, readLabelledText } from "./free-text.js";
 import { editsList, findFreeItems, listEdits } from "./list-edits.js";
 import { Message, type Span, spanOf } from "./message.js";
 import { pickOffered } from "./pick-offered.js";
@@ -11,6 +11,8 @@ import type { Slot } from "./slots.js";
 import { FILLER, keywordsOf, stem, wordsOf } from "./words.js";
 
 const CLAUSE = /(?:\d,\d|[^,;\n])+/g;
+const INTERJECTION =
+  /^(?:(?:hi|hello|hey|sure|yes|no|ok|okay|and|please|thanks|thank you|actually|sorry|oh wait|wait|oops)\b ?)*[^\p{L}\p{N}]*$/u;
 const MAX_CLAUSES = 12;
 const CHANGE_WORDS = keywordsOf(
   "change switch update correction meant mean sorry oops wait move no not but second thought",
@@ -32,8 +34,11 @@ async function asOtherValues(
   const values = merge({ edits: labelled }, await readValues(message, slots, input, route));
   const unread = leftOver(message, slots).filter((word) => !CHANGE_WORDS.includes(word));
   const isStored = (field: string) => slots.some(({ path, current }) => path === field && current !== undefined);
-  const overwrites = values.edits.some(({ field }) => isStored(field)) && labelled.length === 0;
-  return hasValues(values) && unread.length === 0 && (!overwrites || isCorrection(message, input)) ? values : undefined;
+  const isLabelled = labelled.length > 0 || leftOver(message, []).length > leftOver(message, slots).length;
+  // "Tomorrow" is nobody's name, though it may answer another question for text.
+  const mayOverwrite = isLabelled || isCorrection(message, input) || slots.some((slot) => slot.isAsked && isName(slot));
+  const overwrites = values.edits.some(({ field }) => isStored(field));
+  return hasValues(values) && unread.length === 0 && (!overwrites || mayOverwrite) ? values : undefined;
 }
 
 async function readSentence(message: Message, slots: Slot[], input: RulesInput, route: Route): Promise<Values> {
@@ -78,10 +83,7 @@ async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, r
     const lead = isCorrection(message, input) ? "actually " : "";
     const values = await asOtherValues(lead + message.typed(span), slots, input, route);
     if (values) found.push(values);
-    else if (
-      !/^(?:hi|hello|hey|sure|yes|no|ok|okay|and|please|thanks|thank you|actually|sorry)?\W*$/.test(match[0].trim())
-    )
-      unread.push(span);
+    else if (!INTERJECTION.test(match[0].trim())) unread.push(span);
     if (values) message.take(span);
   }
   const given = merge(...found);

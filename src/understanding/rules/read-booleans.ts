@@ -11,9 +11,9 @@ const NO_OBJECTION =
 const NEGATIVE =
   /\b(?:no|not|never|without|dont|wont|cant|cannot|skip|pass|decline|unnecessary|remove|drop|forget)\b|n't\b/;
 const REFUSES =
-  /(?:\bnot|n'?t) (?:really |think (?:i|we)(?:'ll| will)? |be )?(?:need(?:ing)?|want|like|require|have)(?: (?:it|that|this|one|any|to))?(?: thanks| thank you)?$|(?:\bnot|n'?t) (?:be )?(?:needed|necessary|required|interested)\b|\b(?:rather|prefer|better) not\b|\bwithout(?: it| that)?$|\b(?:i'?ll|i will) pass\b|^(?:i|we|it)(?: do| am| are| is| have| will|'m|'re)? ?(?:not|n'?t)$/;
+  /(?:\bnot|n'?t) (?:really |think (?:i|we)(?:'ll| will)? |be )?(?:need(?:ing)?|want|like|require|have|add|include)(?: (?:it|that|this|one|any|to))?(?: thanks| thank you)?$|(?:\bnot|n'?t) (?:be )?(?:needed|necessary|required|interested)\b|\b(?:rather|prefer|better) not\b|\bwithout(?: it| that)?$|\b(?:i'?ll|i will) pass\b|^(?:i|we|it)(?: do| am| are| is| have| will|'m|'re)? ?(?:not|n'?t)$/;
 const ACCEPTS =
-  /\b(?:that|it|this)(?:'?s| is| would be| will be| should be| sounds) (?:totally |perfectly |just )?(?:fine|ok|okay|good|great|nice|alright|perfect)\b|\b(?:fine|ok|okay|happy|good) with (?:that|it)\b|\b(?:like|love|want|need|take|add|include) (?:that|it)(?: too| as well| please)?$|^(?:i|we|it) (?:do|am|are|is|have|would|will)$|^please$/;
+  /\b(?:that|it|this)(?:'?s| is| would be| will be| should be| sounds) (?:totally |perfectly |just )?(?:fine|ok|okay|good|great|nice|alright|perfect)\b|\b(?:fine|ok|okay|happy|good) with (?:that|it)\b|\b(?:like|love|want|need|take|add|include) (?:that|it)(?: too| as well| please| for sure)?$|^(?:i|we|it) (?:do|am|are|is|have|would|will)$|^please$/;
 const APPROVES = /\b(?:fine|ok|okay|good|great|happy|alright|acceptable)\b/;
 const ELSEWHERE = /\b(?:already|cancel|how|what|why|price|cost)\b/;
 

@@ -23,7 +23,12 @@ const LEADS: Partial<Record<Slot["kind"], RegExp>> = {
 };
 
 /** The message as a value for one slot, if it is that and nothing more. */
-async function readWhole(text: string, slot: Slot, input: RulesInput, route: Route): Promise<Values | undefined> {
+async function readWhole(
+  text: string,
+  [slot, ...stored]: [Slot, ...Slot[]],
+  input: RulesInput,
+  route: Route,
+): Promise<Values | undefined> {
   const message = new Message(text);
   if (slot.kind === "boolean") {
     const answer = bareYesOrNo(message.plain, input.locale);
@@ -31,7 +36,9 @@ async function readWhole(text: string, slot: Slot, input: RulesInput, route: Rou
   }
   const picked = POINTS.test(message.plain) ? pickOffered(message, slot, input) : undefined;
   if (picked !== undefined) return { edits: [setTo(slot, picked)] };
-  const mentions = (await findMentions(message, [slot], input, route)).filter(({ kind }) => kind === slot.kind);
+  const mentions = (await findMentions(message, [slot, ...stored], input, route)).filter(
+    ({ kind }) => kind === slot.kind,
+  );
   const [first, second] = mentions.sort((a, b) => a.start - b.start);
   if (!first || !(LEADS[slot.kind] ?? /^$/).test(message.plain.slice(0, first.start))) return undefined;
   if (!slot.isList) return !second && first.end === message.plain.length ? settle(slot, first.readings) : undefined;
@@ -60,8 +67,14 @@ export async function readShortcut(input: RulesInput): Promise<Understanding | u
   }
   if (wordsOf(plain).length > MAX_WORDS || (question.fields.length === 0 && !question.offer)) return undefined;
   const route = input.definition.route(active.routeId);
-  const fields = question.offer ? [question.offer.field] : [];
-  const slots = (await slotsOf(input, route, fields)).filter(({ isAsked }) => isAsked);
+  // The start of a stay tells which "the 5th" ends it.
+  const dates = route.userFields.filter((name) => {
+    const { schema, choices } = input.definition.fields.get(name);
+    return schema.format === "date" && !choices && input.dialogue.data[name] !== undefined;
+  });
+  const all = await slotsOf(input, route, question.offer ? [question.offer.field, ...dates] : dates);
+  const slots = all.filter(({ isAsked }) => isAsked);
+  const stored = all.filter(({ isAsked }) => !isAsked);
   const takesAnything = (slot: Slot) =>
     slot.kind === "text" || (slot.isList && (slot.kind !== "choice" || slot.current !== undefined));
   if (slots.some(takesAnything)) return undefined;
@@ -73,7 +86,9 @@ export async function readShortcut(input: RulesInput): Promise<Understanding | u
     const isWords = slot.kind === "pattern" && !/\d/.test(plain);
     if (isWords && (/\s/.test(text) || repairActOf(plain) || smallTalkOf(plain) || bareYesOrNo(plain, input.locale)))
       continue;
-    const read = await readWhole(text, slot, input, route);
+    const read = await readWhole(text, slot.kind === "date" ? [slot, ...stored] : [slot], input, route);
+    // A model can tell from the conversation whether "7" is in the evening, or is a time at all.
+    if (read?.doubt && slot.kind.endsWith("time")) return undefined;
     const values = read?.doubt?.readings ?? read?.edits.map(({ value }) => value) ?? [];
     if (read && values.length > 0 && values.every((value) => isAllowed(slot, value, input))) answers.push(read);
   }
