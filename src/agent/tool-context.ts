@@ -1,11 +1,13 @@
+import { createHash } from "node:crypto";
 import type { ToolContext, ValidationError } from "../definition/tool.js";
 import { copyJson, isRecord, type Values } from "../definition/values.js";
 import { WayformError } from "../errors.js";
 import { CallRunner, signatureOf } from "../tools/call-runner.js";
+import type { ToolHost } from "../tools/loop-types.js";
 import { defuse } from "../understanding/situation.js";
 import type { AgentEventMap } from "./events.js";
 import { storeFromCode } from "./store-values.js";
-import { waitingCalls } from "./stored-state.js";
+import { type StoredState, waitingCalls } from "./stored-state.js";
 import type { Turn } from "./turn.js";
 
 /** Per turn: updates are applied one at a time, even from tools that run side by side. */
@@ -75,6 +77,26 @@ export async function withToolContext<T>(
   }
 }
 
+const MAX_RETRY_KEYS = 20;
+/** After this long, the same call is taken for a new wish and not for a retry. */
+const RETRY_KEY_LIFE_MS = 24 * 60 * 60 * 1000;
+
+/** Keeps the keys of writes that threw with the session, since it may be the user who asks for the retry. */
+function retryKeysOf(turn: Turn): Pick<ToolHost, "retryKeyOf" | "keepRetryKey"> {
+  const state: StoredState & { retryKeys?: { call: string; key: string; at: number }[] } = turn.state;
+  const now = () => turn.runtime.now().getTime();
+  const hash = (signature: string) => createHash("sha256").update(signature).digest("base64");
+  const recent = () => (state.retryKeys ?? []).filter(({ at }) => now() - at < RETRY_KEY_LIFE_MS);
+  return {
+    retryKeyOf: (signature) => recent().find(({ call }) => call === hash(signature))?.key,
+    keepRetryKey(signature, key) {
+      const call = hash(signature);
+      const kept = [...recent().filter((other) => other.call !== call), ...(key ? [{ call, key, at: now() }] : [])];
+      state.retryKeys = kept.length > 0 ? kept.slice(-MAX_RETRY_KEYS) : undefined;
+    },
+  };
+}
+
 /** The turn's one runner of tool calls. */
 export function runnerOf(turn: Turn): CallRunner {
   const runner =
@@ -86,6 +108,7 @@ export function runnerOf(turn: Turn): CallRunner {
       withContext: (key, work) => withToolContext(turn, key, work),
       basis: () => [turn.data, turn.context],
       defuse,
+      ...retryKeysOf(turn),
       checkpoint: () => turn.checkpoint(),
       isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
       emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),

@@ -136,7 +136,7 @@ export class CallRunner {
     const signature = signatureOf(call);
     const earlier = loop.writes[signature] ?? 0;
     const slot = approval?.id ?? `${earlier} ${signature}`;
-    const key = approval ? (loop.retryKeys?.[signature] ?? approval.id) : crypto.randomUUID();
+    const key = this.host.retryKeyOf(signature) ?? approval?.id ?? crypto.randomUUID();
     ledger[slot] ??= { key, toolName: tool.id, arguments: argumentsOf(call) ?? {} };
     const intent = ledger[slot];
     this.ownWrites.add(intent);
@@ -144,15 +144,15 @@ export class CallRunner {
     if (isNew) await this.host.checkpoint();
     const outcome = intent.outcome ?? (await this.invoke(tool, call, intent.key));
     this.forgetReads();
+    // A write that threw may have taken effect all the same, so its retry gets the same key.
+    this.host.keepRetryKey(signature, outcome.ran ? undefined : intent.key);
     // A stopped call keeps no outcome, so that an approved one can be resumed.
     if (!outcome.ran) throwIfAborted(signal);
     entry.outcome = outcome;
-    // A write that threw may have taken effect all the same, so the model's retry gets the same slot or key.
     if (outcome.ran) {
       intent.outcome = outcome;
       loop.writes[signature] = earlier + 1;
-      delete loop.retryKeys?.[signature];
-    } else if (approval) loop.retryKeys = { ...loop.retryKeys, [signature]: intent.key };
+    }
     if (isNew) await this.host.checkpoint();
   }
 

@@ -69,8 +69,6 @@ export interface LoopState {
   verifications: Verification[];
   /** How often each write has been asked for, which tells a second booking from a retry of the first. */
   writes: Record<string, number>;
-  /** The keys of approved calls that threw, for when the same call is approved again. */
-  retryKeys?: Record<string, string>;
   /** Calls that are not put up for approval a second time. */
   declined?: string[];
 }
@@ -102,6 +100,10 @@ export interface ToolHost {
   basis(): readonly unknown[];
   /** Keeps a tool's text from passing for the app's own. */
   defuse(text: string): string;
+  /** The key of the same write, if it threw in this turn or a recent one. */
+  retryKeyOf(signature: string): string | undefined;
+  /** Without a key, forgets it. */
+  keepRetryKey(signature: string, key?: string): void;
   /** Saves the session, ledger included. */
   checkpoint(): Promise<void>;
   /** Whether an earlier turn's call, the same as this one, still waits for approval. */

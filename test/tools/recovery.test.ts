@@ -55,6 +55,14 @@ describe.each(MODES)("a write in a turn that breaks off, through %s", (mode) => 
     expect(book.runs.map(({ key }) => keysOf(book).indexOf(key))).toEqual([0, 0, 1, 2]);
   });
 
+  it("keeps its key for a day when it threw, so that the user can ask for the retry", async () => {
+    let hours = 0;
+    const book = spy("book", { handler: () => Promise.reject(new Error("Timeout")) });
+    const { say } = bot({ tools: [book], now: () => new Date(hours * 3_600_000) }, mode);
+    for (hours of [0, 1, 26]) await say("Please try", booking, { message: "That failed." });
+    expect(book.runs.map(({ key }) => keysOf(book).indexOf(key))).toEqual([0, 0, 1]);
+  });
+
   it("is kept when the turn is stopped during it, and the calls behind it do not start", async () => {
     const stop = new AbortController();
     const [book, mail] = [spy("book", { handler: () => stop.abort() ?? "R-1" }), spy("mail")];
