@@ -12,12 +12,17 @@ function describe(given: Condition | undefined, joiner: "and" | "or" = "and"): s
     .join(` ${joiner} `);
 }
 
+/** Branches with one target make one link, since a session does not say which of them held. */
 function linksOf(route: Route): Link[] {
-  return routeEdges(route).map(({ from, to, kind, label }) => {
+  const links: Link[] = [];
+  for (const { from, to, kind: way, label } of routeEdges(route)) {
     const isLoop = route.graph.loopBody(route.getStep(from) as Step, to);
-    const isExit = kind === "error" || kind === "attempts";
-    return { from, to, label, kind: isExit ? "exit" : isLoop ? "loop" : "next" };
-  });
+    const kind = way === "error" || way === "attempts" ? "exit" : isLoop ? "loop" : "next";
+    const twin = links.find((link) => link.from === from && link.to === to && link.kind === kind);
+    if (twin) twin.label &&= label && `${twin.label} or ${label}`;
+    else links.push({ from, to, label, kind });
+  }
+  return links;
 }
 
 function kindOf(step: Step): [kind: string, summary: string] {

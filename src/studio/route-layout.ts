@@ -1,7 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import { truncate } from "../definition/text.js";
 
-const STEP = { width: 196, height: 52 };
+const STEP = { width: 180, height: 52 };
 const TERMINAL = { width: 96, height: 28 };
 const LABEL = { characters: 26, characterWidth: 6.7, padding: 14, height: 20 };
 
@@ -19,6 +19,17 @@ export interface Point {
 
 function shorten(label: string): string {
   return label.length > LABEL.characters ? `${truncate(label, LABEL.characters - 1)}…` : label;
+}
+
+/** The library keeps room to the right of a step for a link to itself, but the points that it gives miss the step. */
+function selfLoop({ x, y }: Point): Point[] {
+  const [side, out] = [x + STEP.width / 2, x + STEP.width / 2 + 24];
+  return [
+    { x: side, y: y - 14 },
+    { x: out, y: y - 14 },
+    { x: out, y: y + 14 },
+    { x: side, y: y + 14 },
+  ];
 }
 
 /** Places nodes from top to bottom and routes the links between them. Positions are centres, in pixels. */
@@ -46,7 +57,8 @@ export function layOut<Node extends { id: string; kind: string }>(nodes: readonl
       const { x, y, points } = graph.edge(keyOf(link.from), keyOf(link.to), String(index)) as Point & {
         points: Point[];
       };
-      return { ...link, short: link.label && shorten(link.label), x, y, points };
+      const line = link.from === link.to ? selfLoop(graph.node(keyOf(link.from)) as Point) : points;
+      return { ...link, short: link.label && shorten(link.label), x, y, points: line };
     }),
   };
 }

@@ -41,7 +41,11 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
       say: (message) => turn(() => box.fill(message).then(() => box.press("Enter"))),
       press: (name) => turn(() => button(name).press("Enter")),
       field: (name) => page.getByRole("row", { name: new RegExp(`^${name} `) }).textContent(),
-      steps: () => page.locator(".step").evaluateAll((all) => all.map((step) => step.ariaLabel.slice("Step ".length))),
+      step: (id, mark) => page.getByRole("button", { name: new RegExp(`^${id} .* ${mark}$`) }),
+      steps: () =>
+        page
+          .locator(".step")
+          .evaluateAll((all) => all.map((step) => `${step.dataset.key}: ${step.querySelector(".unseen").textContent}`)),
     };
   }
 
@@ -76,7 +80,7 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
   });
 
   it("draws branches, loops and exits, and lights skipped and failed steps", async () => {
-    const { page, say, press, button, panel, field, steps } = await open(await serve(await project(CAFE)));
+    const { page, say, press, button, panel, field, step, steps } = await open(await serve(await project(CAFE)));
     const labels = await page.locator(".link-label").allTextContents();
     expect(labels).toEqual(expect.arrayContaining(['data.drink === "Juice"', "data.more", "on error"]));
     expect([await page.locator(".link.loop").count(), await page.locator(".link.exit").count()]).toEqual([1, 2]);
@@ -99,8 +103,10 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
     ]);
     expect(await field("pin")).toContain("••••");
     expect(await panel("Trace").textContent()).toContain("The card was declined");
-    await button("Step milk: skipped").click();
+    await step("milk", "skipped").click();
     expect(await panel("Route").textContent()).toContain('skipIfdata.drink === "Tea"');
+    await button("Wide graph").click();
+    expect((await panel("Route").boundingBox()).width).toBeGreaterThan(800);
     await button("1 finding").click();
     expect(await page.getByRole("dialog").textContent()).toContain('Field "unused"');
   });
@@ -162,18 +168,18 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
 
   it("reloads a changed file, shows a broken one's error, and keeps the session", async () => {
     const file = await project(CAFE);
-    const { page, say, panel, button } = await open(await serve(file));
+    const { page, say, panel, step } = await open(await serve(file));
     await say("Coffee");
     await edit(file, 'name: "Cafe",', 'name: "Cafe",,');
     await page.getByText("cafe.ts does not load").waitFor();
     await say("yes");
     await edit(file, 'name: "Cafe",,', 'name: "Cafe",');
     await edit(file, '{ id: "pin", prompt: "Your PIN?"', '{ id: "card", prompt: "The PIN of your card?"');
-    await button("Step card: not reached").waitFor();
+    await step("card", "not reached").waitFor();
     expect(await page.getByText("does not load").count()).toBe(0);
     await say("no");
     await page.reload();
-    await button("Step card: open").waitFor();
+    await step("card", "open").waitFor();
     expect(await panel("Messages").textContent()).toMatch(/Coffee.*The PIN of your card\?/);
   });
 
@@ -183,11 +189,11 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
     await earlier.play({ message: "Tea" }, "first");
     await earlier.play({ message: "Coffee" }, "second");
     await earlier.close();
-    const { page, button, press, field, steps } = await open(await serve(file, { sessionFile: "sessions.db" }));
+    const { page, button, press, field, step, steps } = await open(await serve(file, { sessionFile: "sessions.db" }));
     await button("Sessions").click();
     await page.getByRole("searchbox").fill(" TEA");
     await page.getByRole("link").click();
-    await button("Step more: open").waitFor();
+    await step("more", "open").waitFor();
     expect((await steps()).slice(0, 2)).toEqual(["drink: done", "milk: skipped"]);
     expect(await field("drink")).toContain('"Tea"');
     await press("No");
@@ -206,7 +212,7 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
   });
 
   it("works by keyboard alone, in either theme", async () => {
-    const { page, button, box } = await open(await serve(await project(CAFE)), { colorScheme: "dark" });
+    const { page, button, box, step } = await open(await serve(await project(CAFE)), { colorScheme: "dark" });
     const isFocused = (locator) => locator.evaluate((element) => element === document.activeElement);
     const choose = async (locator) => {
       await locator.waitFor();
@@ -220,8 +226,8 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
     await choose(button("Let the bot speak first"));
     await choose(button("Juice"));
     expect(await isFocused(box)).toBe(true);
-    await choose(button("Step more: open"));
-    expect(await isFocused(button("Step more: open"))).toBe(true);
+    await choose(step("more", "open"));
+    expect(await isFocused(step("more", "open"))).toBe(true);
     await choose(button("Show previous turn"));
     await page.getByText("Turn 1 of 2").waitFor();
     expect(await isFocused(button("Show previous turn"))).toBe(true);

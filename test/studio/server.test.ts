@@ -109,6 +109,16 @@ describe("the studio's server", () => {
     expect(await get("session", { sessionId: "s" })).toMatchObject({ history: [], turns: [] });
   });
 
+  it("draws branches with one target as one link, and a step's loop to itself on that step", async () => {
+    const file = await project(CAFE);
+    await edit(file, 'to: "drink" }', 'to: "more" }, { when: "The user is in a hurry", to: "pin" }');
+    const [{ nodes, links }] = (await (await serve(file)).get("agent")).outline.routes;
+    const [loop, ...others] = links.filter(({ from }) => from === "more");
+    const { x, width } = nodes.find(({ id }) => id === "more");
+    expect(others).toMatchObject([{ to: "pin", label: "The user is in a hurry or otherwise" }]);
+    expect([loop.kind, loop.points[0].x, loop.points.at(-1).x]).toEqual(["loop", x + width / 2, x + width / 2]);
+  });
+
   it("traces a failed model call", async () => {
     const { say, get } = await serve(await project(DESK));
     const [{ id }] = (await say("Please fail")).turns;

@@ -49,14 +49,14 @@ function drawNode(node, mark, { chosenId, findings, onChoose }) {
       class: `step ${mark ?? ""}`,
       style,
       "data-key": id,
-      "aria-label": `Step ${id}: ${mark ?? "not reached"}${isFlagged ? ", has a finding" : ""}`,
       "aria-current": mark === "open" && "step",
       "aria-expanded": String(id === chosenId),
       onclick: () => onChoose(id),
     },
     h("span", { class: "step-icon" }, icon(mark && mark !== "open" ? mark : kind)),
     h("span", { class: "step-text" }, h("strong", {}, id), h("small", {}, summary)),
-    isFlagged && h("span", { class: "step-flag", title: "The checker has a finding here" }, "!"),
+    h("span", { class: "unseen" }, mark ?? "not reached"),
+    isFlagged && h("span", { class: "step-flag", role: "img", "aria-label": "has a finding" }, "!"),
   );
 }
 

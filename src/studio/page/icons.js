@@ -11,6 +11,7 @@ const PATHS = {
   skipped: "m4 4 4 4-4 4M9 4l4 4-4 4",
   failed: "m4.5 4.5 7 7M11.5 4.5l-7 7",
   send: "M8 13V3M3.5 7.5 8 3l4.5 4.5",
+  widen: "M2 8h12M5 5 2 8l3 3M11 5l3 3-3 3",
   plus: "M8 3v10M3 8h10",
   previous: "m10 4-4 4 4 4",
   next: "m6 4 4 4-4 4",
