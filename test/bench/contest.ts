@@ -58,14 +58,17 @@ export async function runLap(
 }
 
 /**
- * Plays all dialogues once to warm up, then `passes` times. The sides take turns slice by slice, so that a busy
+ * Plays all dialogues `warmUps` times untimed, then `passes` times. The sides take turns slice by slice, so that a busy
  * moment of the machine falls on all of them.
  */
-export async function contest(passes: number, lap: (side: Side, heat: Heat) => Promise<Lap>) {
+export async function contest(
+  { warmUps, passes }: { warmUps: number; passes: number },
+  lap: (side: Side, heat: Heat) => Promise<Lap>,
+) {
   const totals = Object.fromEntries(SIDES.map((side) => [side, { ms: 0, turns: 0, wrong: 0 }])) as Record<Side, Lap>;
   const run = crypto.randomUUID().slice(0, 8);
-  for (let pass = 0; pass <= passes; pass++) {
-    progress(pass === 0 ? "warming up" : `pass ${pass} of ${passes}`);
+  for (let pass = 1 - warmUps; pass <= passes; pass++) {
+    progress(pass < 1 ? "warming up" : `pass ${pass} of ${passes}`);
     for (let slice = 0; slice < SLICES; slice++) {
       for (const side of slice % 2 === 0 ? SIDES : SIDES.toReversed()) {
         const result = await lap(side, { name: `${run}-${side}-${pass}`, slice });

@@ -7,7 +7,7 @@ import { plainInstructions, withoutNulls } from "./plain-model.js";
 /** Every key is optional, so that the first call writes as little as it can. */
 const extractionOf = perService((service) => {
   const properties = {
-    intent: { type: "string", enum: service.intents.map(({ name }) => name) },
+    goal: { type: "string", enum: service.intents.map(({ name }) => name) },
     confirmed: { type: "boolean" },
     ...Object.fromEntries(inputSlots(service).map((slot) => [slot.name, schemaOf(slot)])),
   };

@@ -27,7 +27,7 @@ export function langGraphBot(checkpointer: BaseCheckpointSaver, { lean }: { lean
       const cue = context?.cue as Cue;
       const system = `${plainInstructions(cue.dialogue.service)}\nKnown: ${JSON.stringify(data)}`;
       const {
-        intent: _intent,
+        goal: _goal,
         confirmed: _confirmed,
         message,
         ...said

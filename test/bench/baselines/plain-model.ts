@@ -17,7 +17,7 @@ export const plainInstructions = perService((service) =>
 export function plainExtraction({ dialogue, opens, act, values }: Cue) {
   const said = Object.entries(values).map(([slot, value]) => [slot, value ?? null]);
   return {
-    ...(opens && { intent: dialogue.intent.name }),
+    ...(opens && { goal: dialogue.intent.name }),
     ...(act && { confirmed: act === "yes" }),
     ...Object.fromEntries(said),
   };

@@ -7,7 +7,7 @@ export const measure: Part = async ({ folder }) => {
   for (const side of SIDES) {
     processes[side] = await startSubprocess(new URL("../own-time-side.ts", import.meta.url), [side, folder]);
   }
-  const { msPerTurn, faults } = await contest(2, (side, heat) => processes[side].ask(heat));
+  const { msPerTurn, faults } = await contest({ warmUps: 2, passes: 2 }, (side, heat) => processes[side].ask(heat));
   for (const side of SIDES) await processes[side].stop();
 
   const speedUp = (side: Side) => msPerTurn(side) / msPerTurn("wayform");

@@ -31,7 +31,7 @@ export const measure: Part = async ({ folder, cases }) => {
       servers.push(server);
       ports[side] = await server.ask(null);
     }
-    const { msPerTurn, faults } = await contest(1, async (side, heat) => {
+    const { msPerTurn, faults } = await contest({ warmUps: 1, passes: 1 }, async (side, heat) => {
       const agent = new Agent({ keepAlive: true });
       return runLap(cases, heat, LANES, (move) => post(agent, ports[side], move)).finally(() => agent.destroy());
     });
