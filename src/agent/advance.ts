@@ -1,4 +1,5 @@
 import type { Route } from "../definition/route.js";
+import type { Step } from "../definition/step.js";
 import { batchError } from "../dialogue/outcome.js";
 import { walk } from "../dialogue/walk.js";
 import { throwIfAborted } from "../errors.js";
@@ -7,8 +8,8 @@ import { closeRoute, enterRoute, handOff, isAvailable, returnToSuspended } from 
 import { StepGuide } from "./step-guide.js";
 import type { Turn } from "./turn.js";
 
-/** More walks than this in one turn means that routes or hooks are sending each other in a circle. */
-const MAX_WALKS = 16;
+/** More walks than this from one step means that routes or hooks are sending each other in a circle. */
+const MAX_WALKS = 4;
 
 /**
  * Moves the conversation on as far as it goes without the user, across the ends of routes.
@@ -33,14 +34,18 @@ export async function advance(turn: Turn, { mayAct } = { mayAct: true }): Promis
 
 async function walkRoutes(turn: Turn, mayAct: boolean): Promise<boolean> {
   const { dialogue, progress } = turn;
-  const walked: string[] = [];
+  const walked: Step[] = [];
+  const ended: Route[] = [];
   for (let run = dialogue.active; run; run = dialogue.active) {
     const route = turn.definition.route(run.routeId);
     const guide = new StepGuide(turn, route, run, mayAct);
     const from = route.getStep(run.cursor) ?? route.initialStep;
     delete run.question;
-    if (walked.push(route.id) > MAX_WALKS) {
-      const problem = `The routes ${[...new Set(walked)].join(", ")} keep circling without waiting for the user.`;
+    walked.push(from);
+    // A route that follows itself must meet the user before it acts again.
+    if (ended.includes(route)) progress.holdEffects = true;
+    if (walked.filter((step) => step === from).length > MAX_WALKS) {
+      const problem = `The routes ${[...new Set(walked.map(({ routeId }) => routeId))].join(", ")} keep circling without waiting for the user.`;
       guide.fault(from, batchError("prepare_hook", new Error(problem), from.id));
       progress.stop = "prepare_error";
       return true;
@@ -54,11 +59,13 @@ async function walkRoutes(turn: Turn, mayAct: boolean): Promise<boolean> {
     progress.stop = reason;
     if (reason === "handoff") handOff(turn);
     if (reason !== "end_route" && reason !== "route_complete") return true;
-    if (!guide.gaveUp && (await guide.askLeftovers(step, { required: reason === "route_complete" }))) {
+    const isEarlyExit = reason === "end_route" && (step.following !== undefined || step.when !== undefined);
+    if (!guide.gaveUp && (await guide.askLeftovers(step, { required: !isEarlyExit }))) {
       progress.stop = "needs_input";
       return true;
     }
     const saidSomething = progress.speech.slice(spoken).some(({ kind }: Utterance) => kind !== "notice");
+    ended.push(route);
     await finishRoute(turn, route, { gaveUp: guide.gaveUp, saidSomething });
   }
   return true;

@@ -7,7 +7,7 @@ import { asksForRoute } from "../understanding/rules/index.js";
 import type { AgentEventMap } from "./events.js";
 import { repair } from "./repair.js";
 import { cancelRoute, closeRoute, enterRoute, handOff, isAvailable, returnToSuspended } from "./route-changes.js";
-import { takeEdits } from "./take-edits.js";
+import { holdForNextVisit, takeEdits } from "./take-edits.js";
 import type { Turn } from "./turn.js";
 
 type Reader = AgentEventMap["understood"]["by"];
@@ -32,12 +32,8 @@ export async function applyUnderstanding(turn: Turn, given: Understanding, by: R
   const entered = await changeRoute(turn, understanding, by);
   const isSuspended = former.run !== undefined && dialogue.suspended.includes(former.run);
   const reachable = union(turn.route?.userFields ?? [], (isSuspended && former.route?.userFields) || []);
-  const taken = await takeEdits(
-    turn,
-    act === "cancel" && !entered ? [] : edits,
-    reachable,
-    by === "model" ? by : "rules",
-  );
+  const wanted = act === "cancel" && !entered ? [] : await holdForNextVisit(turn, understanding);
+  const taken = await takeEdits(turn, wanted, reachable, by === "model" ? by : "rules");
 
   const { route } = turn;
   const run = dialogue.active;

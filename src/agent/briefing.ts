@@ -107,7 +107,7 @@ function whereLines(turn: Turn): (string | false | undefined)[] {
   return [
     clockLine(turn.runtime.now(), turn.timeZone, turn.locale),
     active ? `Route: ${active.routeId}${waiting ?? `, at ${active.cursor}`}` : "Route: none",
-    question?.kind === "retry" && "That step failed, and the user was asked whether to try again.",
+    question?.kind === "retry" && "The user was asked whether to go ahead with that step, or to try it again.",
     question?.kind === "change" && "The user said no to the confirmation, and was asked what to change.",
     ...suspended.map((run) => `Resumes afterwards: ${run.routeId} at ${run.question?.stepId ?? run.cursor}`),
     knownLine(omit(turn.data, leftovers), turn.definition.fields),

@@ -42,7 +42,9 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
   // Whatever was held against an earlier message, this call is told the real state.
   if (purpose === "word") delete turn.progress.distrust;
   const run = turn.dialogue.active;
-  const role = roleFor(turn, run && turn.route?.getStep(run.question?.stepId ?? run.cursor));
+  const step = run && turn.route?.getStep(run.question?.stepId ?? run.cursor);
+  // A task's model is for the task alone.
+  const role = roleFor(turn, step?.task ? undefined : step);
   const gate = { purpose, instructions, shown: briefing?.shown, data: turn.data, stale: resumed?.stale };
   const isStrong = hasStrongEvidence(turn);
   const { maxToolRounds } = runtime.limits;

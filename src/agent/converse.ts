@@ -111,9 +111,9 @@ function reportRulesFault(turn: Turn, cause: unknown): undefined {
 async function tryShortcut(turn: Turn, message: string): Promise<Understanding | undefined> {
   const { route } = turn;
   const run = turn.dialogue.active;
+  const step = run?.question && route?.getStep(run.question.stepId);
   // A step with tools of its own may want the model to use them on the answer.
-  if (!route || !run?.question || hasUnjudged(route, run) || route.getStep(run.question.stepId)?.tools?.length)
-    return undefined;
+  if (!route || !run || !step || hasUnjudged(route, run) || (step.tools?.length && !step.task)) return undefined;
   return readShortcut(rulesInput(turn, message)).catch((cause) => reportRulesFault(turn, cause));
 }
 

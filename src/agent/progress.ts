@@ -46,8 +46,8 @@ export interface Progress {
   holdEffects?: boolean;
   /** A hook outside any step threw, so the walk must not go on. */
   halted?: boolean;
-  /** The last reply, which the user asked to hear again. */
-  repeat?: string;
+  /** The last reply, which the user asked to hear again, and the step that was open then. */
+  repeat?: { text: string; stepId?: string };
   /** A question about the message itself, asked in place of the open one. */
   clarification?: { text: string; offer?: Question["offer"] };
   /** Steps whose failed attempt has been counted. */

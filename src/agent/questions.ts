@@ -100,7 +100,8 @@ export function markAsked(turn: Turn): void {
   const run = turn.dialogue.active;
   const step = run?.question && route?.getStep(run.question.stepId);
   if (!route || !run || !step) return;
-  const shown = run.question?.kind === "confirm" ? valuesToConfirm(route, step, turn.data) : undefined;
+  const wasReadBack = run.question?.kind === "confirm" && !turn.dialogue.offeredRoutes;
+  const shown = wasReadBack ? valuesToConfirm(route, step, turn.data) : undefined;
   const visit = run.visits[step.id];
   if (visit) Object.assign(visit, { asked: true, shown });
 }

@@ -39,7 +39,8 @@ export async function repair(
     progress.speech.push({ kind: "aside", text });
   } else if (act === "repeat" && didNothing) {
     progress.holdEffects = true;
-    progress.repeat = turn.history.findLast(({ role, interrupted }) => role === "assistant" && !interrupted)?.content;
+    const text = turn.history.findLast(({ role, interrupted }) => role === "assistant" && !interrupted)?.content;
+    if (text) progress.repeat = { text, stepId: question?.stepId };
   } else if (candidates.length > 1 && !entered) {
     turn.dialogue.offeredRoutes = candidates;
     const routes = wording.list(
@@ -49,8 +50,10 @@ export async function repair(
     Object.assign(progress, { holdEffects: true, clarification: { text: wording.say("whichRoute", { routes }) } });
   } else if (asked?.question.kind === "collect") {
     await replyToQuestion(turn, asked, understanding, didNothing);
-  } else if (asked && asked.question.kind !== "wait") {
-    replyToConfirmation(turn, asked, understanding, didNothing);
+  } else if (asked && (asked.question.kind === "confirm" || asked.question.kind === "change")) {
+    replyToReadBack(turn, asked, understanding, didNothing);
+  } else if (route && run && !entered) {
+    replyBeforeEffect(turn, route, run, understanding, taken);
   }
 
   if (doubt && run && route?.userFields.includes(doubt.field)) {
@@ -94,7 +97,7 @@ async function replyToQuestion(turn: Turn, asked: Asked, { act }: Understanding,
   }
 }
 
-function replyToConfirmation(turn: Turn, asked: Asked, { act }: Understanding, didNothing: boolean): void {
+function replyToReadBack(turn: Turn, asked: Asked, { act }: Understanding, didNothing: boolean): void {
   const { route, run, step, question } = asked;
   const visit = run.visits[step.id];
   if (!didNothing || !visit) return;
@@ -102,17 +105,25 @@ function replyToConfirmation(turn: Turn, asked: Asked, { act }: Understanding, d
     if (sameValue(visit.shown, valuesToConfirm(route, step, turn.data))) visit.confirmed = visit.shown;
   } else if (act === "no" && question.kind === "confirm") {
     turn.progress.rejected = true;
-  } else if (act === "no" && question.kind === "retry") {
-    const confirmation = confirmationsBefore(route, step, run).at(-1);
-    if (!confirmation) {
-      cancelRoute(turn, { goingOn: false });
-      return;
-    }
-    delete run.visits[confirmation.id]?.confirmed;
-    turn.progress.rejected = true;
-    rewind(run, route, turn.data);
-  } else if (act === "unclear" && question.kind !== "retry") {
+  } else if (act === "unclear") {
     turn.notify("unclear");
     turn.progress.rejected = question.kind === "change";
   }
+}
+
+/** The route stands at a failure, a pause or the cap on steps, and would go on with this message. */
+function replyBeforeEffect(turn: Turn, route: Route, run: RouteRun, { act }: Understanding, taken: Taken): void {
+  const step = route.getStep(run.cursor);
+  if (!step || turn.progress.verdict) return;
+  if (!taken.refused && (act === "yes" || taken.changed.length > 0)) delete run.visits[step.id]?.held;
+  if (act !== "no" || taken.changed.length > 0) return;
+  const confirmation = confirmationsBefore(route, step, run).at(-1);
+  const isEffectAhead = route.graph.ahead(step.id).some((later) => later.run && !run.visits[later.id]?.ran);
+  if (confirmation && isEffectAhead) {
+    delete run.visits[confirmation.id]?.confirmed;
+    turn.progress.rejected = true;
+    rewind(run, route, turn.data);
+  } else if (run.question?.kind === "retry") cancelRoute(turn, { goingOn: false });
+  else if (!run.question && turn.history.length > 0 && Object.keys(run.visits).length > 0)
+    turn.progress.holdEffects = true;
 }

@@ -1,6 +1,6 @@
 import type { Route } from "../definition/route.js";
 import { allHold, anyHolds, functionsOf } from "../dialogue/conditions.js";
-import { endRoute, resumeRoute, startRoute, suspendRoute } from "../dialogue/route-runs.js";
+import { endRoute, forgetReadBack, resumeRoute, startRoute, suspendRoute } from "../dialogue/route-runs.js";
 import type { AgentEventMap } from "./events.js";
 import { storeFromCode } from "./store-values.js";
 import type { Turn } from "./turn.js";
@@ -65,7 +65,7 @@ export function handOff(turn: Turn): void {
   const run = turn.dialogue.active;
   turn.dialogue.handoff = true;
   turn.emit("handoff", { routeId: run?.routeId, stepId: run?.question?.stepId ?? run?.cursor });
-  for (const visit of Object.values(run?.visits ?? {})) delete visit.shown;
+  forgetReadBack(turn.dialogue);
   turn.notify("handoff");
   turn.progress.verdict = "handoff";
 }

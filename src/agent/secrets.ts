@@ -1,3 +1,4 @@
+import { humanize } from "../definition/text.js";
 import { isRecord, type Values } from "../definition/values.js";
 import { MASK } from "../definition/wording.js";
 import { createMask, isQuoted, textsIn } from "../dialogue/quotes.js";
@@ -28,7 +29,10 @@ export class Secrets {
   private readonly given: string[] = [];
   private hide?: (text: string) => string;
 
-  constructor(private readonly fields: readonly string[]) {}
+  constructor(
+    private readonly fields: readonly string[],
+    private readonly labelOf: (field: string) => string = humanize,
+  ) {}
 
   isSensitive(field: string): boolean {
     return this.fields.includes(field.split(".")[0] ?? "") || this.fields.includes(field);
@@ -59,7 +63,10 @@ export class Secrets {
     if (this.fields.length === 0) return text;
     const unlocated = this.given.some((secret) => !isQuoted(secret, [text]));
     if (unlocated || (wasAsked && this.given.length === 0)) return MASK;
-    return understood ? this.mask(text) : maskSuspects(this.mask(text));
+    const isNamed = () =>
+      this.fields.some((field) => [this.labelOf(field), humanize(field)].some((name) => isQuoted(name, [text])));
+    const isRead = understood && (this.given.length > 0 || !isNamed());
+    return isRead ? this.mask(text) : maskSuspects(this.mask(text));
   }
 
   /** Masks every string in an event or a log entry, and every value kept under a sensitive field's name. */

@@ -6,8 +6,10 @@ import type { Turn } from "./turn.js";
 /** All that the reply has to say, in order. */
 export async function composeSpeech(turn: Turn): Promise<Utterance[]> {
   const { speech, closing, repeat, clarification, stop } = turn.progress;
-  if (repeat) return [{ kind: "fixed", text: repeat }];
   const question = turn.dialogue.active?.question;
+  // A read-back is always written afresh, since a yes to it binds today's values.
+  const isUnmoved = question?.stepId === repeat?.stepId && question?.kind !== "confirm" && speech.length === 0;
+  if (repeat && isUnmoved) return [{ kind: "fixed", text: repeat.text }];
   if (clarification?.offer && question?.fields.includes(clarification.offer.field))
     question.offer = clarification.offer;
   const isDue = clarification && (!clarification.offer || question?.offer === clarification.offer);

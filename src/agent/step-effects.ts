@@ -5,6 +5,7 @@ import type { Tool, ToolContext } from "../definition/tool.js";
 import { fingerprint, isRecord, pick, sameValue, union, type Values } from "../definition/values.js";
 import { fieldsLockedBy } from "../dialogue/confirmation.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
+import { markOf } from "../dialogue/reconcile.js";
 import { type RouteRun, visitOf } from "../dialogue/state.js";
 import { throwIfAborted } from "../errors.js";
 import { reportsFailure, resultText } from "../tools/result-text.js";
@@ -71,7 +72,12 @@ export async function runEffect(turn: Turn, route: Route, run: RouteRun, step: S
   const visit = visitOf(run, step.id);
   const inputs = effectInputs(route, step, turn.data);
   const isRetry = visit.attempt && (visit.attempt.pending || visit.attempt.inputs === inputs);
-  const attempt = { key: (isRetry && visit.attempt?.key) || crypto.randomUUID(), inputs, pending: true };
+  const attempt = {
+    key: (isRetry && visit.attempt?.key) || crypto.randomUUID(),
+    inputs,
+    pending: true,
+    effect: markOf(step),
+  };
   visit.attempt = attempt;
   await turn.checkpoint();
   const about = { routeId: route.id, stepId: step.id, idempotencyKey: attempt.key };

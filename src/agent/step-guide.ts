@@ -1,9 +1,9 @@
 import { END_ROUTE } from "../definition/options.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
-import { union } from "../definition/values.js";
+import { union, type Values } from "../definition/values.js";
 import { confirmationsBefore, isConfirmed } from "../dialogue/confirmation.js";
-import { inputsOf } from "../dialogue/correction.js";
+import { applyCorrections, derivation, inputsOf } from "../dialogue/correction.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
 import { PathKeeper } from "../dialogue/path-keeper.js";
 import { rewind, settle } from "../dialogue/replay.js";
@@ -13,7 +13,7 @@ import type { Entered, Guide } from "../dialogue/walk.js";
 import { WayformError } from "../errors.js";
 import { askFor, askToConfirm, askToRetry, pose, tell } from "./questions.js";
 import { effectInputs, runEffect, runHook } from "./step-effects.js";
-import { recheck } from "./store-values.js";
+import { LOCKED, recheck } from "./store-values.js";
 import { retryHeldEdits } from "./take-edits.js";
 import { runTasks } from "./tasks.js";
 import type { Turn } from "./turn.js";
@@ -80,7 +80,7 @@ export class StepGuide implements Guide<Halt> {
     const refused = this.turn.progress.blocked.filter(
       (field) => this.route.userFields.includes(field) && !ahead.includes(field),
     );
-    const fields = union(refused, required ? this.needs.unasked(this.turn.data) : []);
+    const fields = union(refused, required ? this.needs.unasked(this.turn.data, ahead) : []);
     if (fields.length > 0) await askFor(this.turn, this.run, step, fields);
     return fields.length > 0;
   }
@@ -147,12 +147,24 @@ export class StepGuide implements Guide<Halt> {
     const { turn, run } = this;
     if (!step.prepare) return undefined;
     const visit = visitOf(run, step.id);
-    if (visit.ran || visit.prepared?.inputs === inputsOf(step, turn.data)) return undefined;
+    if (visit.ran || visit.prepared?.inputs === inputsOf(step, "prepare", turn.data)) return undefined;
+    const { data: before, context } = turn;
     const { error, wrote } = await runHook(turn, "prepare", step);
     if (error || turn.progress.halted) return this.fault(step, error);
-    visit.prepared = { inputs: inputsOf(step, turn.data), wrote };
-    // The step's own conditions and requirements were decided on the data before the hook.
-    return wrote.length > 0 && this.needs.missing(step.requires, turn.data).length > 0 ? { stop: "again" } : undefined;
+    visit.prepared = derivation(step, "prepare", wrote, before, turn.data);
+    // The step's own conditions and requirements were decided before the hook.
+    return (
+      this.afterHook(wrote, before) ?? (wrote.length > 0 || context !== turn.context ? { stop: "again" } : undefined)
+    );
+  }
+
+  /** A hook that changes one of the user's values corrects it, just as the user would. */
+  private afterHook(wrote: readonly string[], before: Values): Entered<Halt> {
+    const { turn, route } = this;
+    const corrected = wrote.filter((field) => before[field] !== undefined && route.userFields.includes(field));
+    if (corrected.length === 0) return undefined;
+    applyCorrections(turn.dialogue, corrected, before, turn.definition);
+    return { stop: "again" };
   }
 
   private async collect(step: Step): Outcome {
@@ -213,8 +225,11 @@ export class StepGuide implements Guide<Halt> {
     const { turn, route, run } = this;
     const visit = visitOf(run, step.id);
     if (visit.ran || (!step.run && !step.task)) return undefined;
-    if (await this.askLeftovers(step, { required: false })) return { stop: "needs_input" };
-    if (turn.progress.holdEffects) {
+    if (await this.askLeftovers(step, { required: step.run !== undefined })) return { stop: "needs_input" };
+    // The user asked for something other than the locked value that this would act on.
+    const isDisputed = step.run && turn.progress.refusals.some(({ schemaPath }) => schemaPath === LOCKED);
+    if (turn.progress.holdEffects || ((isDisputed || visit.held) && !visit.attempt?.pending)) {
+      if (step.run && !visit.attempt) visit.held = true;
       askToRetry(turn, run, step);
       return { stop: "needs_input" };
     }
@@ -246,7 +261,7 @@ export class StepGuide implements Guide<Halt> {
     return this.fault(step, batchError("prepare_hook", new Error(`The check of "${unchecked[0]}" threw.`), step.id));
   }
 
-  private walkAgain(before: Record<string, unknown>): Entered<Halt> {
+  private walkAgain(before: Values): Entered<Halt> {
     rewind(this.run, this.route, before);
     return { stop: "again" };
   }
@@ -254,7 +269,7 @@ export class StepGuide implements Guide<Halt> {
   private async complete(step: Step): Outcome {
     const { turn, run } = this;
     const visit = visitOf(run, step.id);
-    if (visit.done) return undefined;
+    if (visit.done) return visit.finalized === "stale" ? this.finalize(step) : undefined;
     if (step.pauses && this.waits(step)) {
       pose(turn, run, { kind: "wait", stepId: step.id, fields: [] }, tell(turn, step));
       return { stop: "needs_input" };
@@ -264,10 +279,18 @@ export class StepGuide implements Guide<Halt> {
     visit.done = true;
     turn.progress.executed.push({ id: step.id, routeId: step.routeId });
     turn.emit("step_included", { routeId: step.routeId, stepId: step.id, batchSize: turn.progress.executed.length });
+    return this.finalize(step);
+  }
+
+  private async finalize(step: Step): Outcome {
+    const { turn } = this;
     if (!step.finalize) return undefined;
+    const before = turn.data;
     turn.effects++;
-    const { error } = await runHook(turn, "finalize", step);
+    const { error, wrote } = await runHook(turn, "finalize", step);
     if (error) turn.fail(error);
-    return undefined;
+    visitOf(this.run, step.id).finalized =
+      wrote.length > 0 ? derivation(step, "finalize", wrote, before, turn.data) : undefined;
+    return this.afterHook(wrote, before);
   }
 }

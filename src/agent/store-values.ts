@@ -3,7 +3,7 @@ import { copyJson, isRecord, omit, union, type Values } from "../definition/valu
 import { type Collected, collect, editsFrom, withChanges } from "../dialogue/collect.js";
 import { applyCorrections } from "../dialogue/correction.js";
 import { batchError } from "../dialogue/outcome.js";
-import { isQuoted, textsIn } from "../dialogue/quotes.js";
+import { isQuoted, leavesIn } from "../dialogue/quotes.js";
 import { refuse } from "../dialogue/refusal.js";
 import { noteWritten } from "../dialogue/route-runs.js";
 import { lockedFields } from "../dialogue/state.js";
@@ -82,8 +82,8 @@ function isWritten(turn: Turn, value: unknown, stored: unknown): boolean {
     turn.input.message ?? "",
     ...turn.history.flatMap(({ role, content }) => (role === "user" ? content : [])),
   ];
-  const known = textsIn(stored);
-  return textsIn(value).every((text) => known.includes(text) || isQuoted(text, messages));
+  const known = leavesIn(stored);
+  return leavesIn(value).every((text) => known.includes(text) || isQuoted(text, messages));
 }
 
 function reportRefusals(turn: Turn, refusals: readonly ValidationError[]): void {

@@ -1,8 +1,10 @@
 import type { Step } from "../definition/step.js";
+import type { ValidationError } from "../definition/tool.js";
 import { sameValue, union } from "../definition/values.js";
-import { collect, fieldOf } from "../dialogue/collect.js";
+import { collect, fieldOf, withChanges } from "../dialogue/collect.js";
+import { fieldsOfNextVisit } from "../dialogue/next-visit.js";
 import { rewind } from "../dialogue/replay.js";
-import type { Edit } from "../dialogue/understanding.js";
+import type { Edit, Understanding } from "../dialogue/understanding.js";
 import { CHECK_FAILED } from "../dialogue/vet.js";
 import { explainRefusals, followCorrections, LOCKED, storeValues } from "./store-values.js";
 import type { Turn } from "./turn.js";
@@ -17,6 +19,11 @@ export interface Taken {
 
 /** Refusals that say nothing against the value itself, only against the moment. */
 const MAY_PASS_LATER = [LOCKED, "choices", "validate", CHECK_FAILED];
+
+/** Asking again for a locked field would be pointless. */
+function blockedBy(refusals: readonly ValidationError[]): string[] {
+  return refusals.filter(({ schemaPath }) => schemaPath !== LOCKED).map(({ field }) => field);
+}
 
 /** Stores a message's values. Only `reachable` fields are the user's to set. */
 export async function takeEdits(
@@ -50,7 +57,7 @@ export async function takeEdits(
 
   const { changed, refusals } = await turn.stopwatch.time("dataCollectionMs", () => storeValues(turn, allowed, by));
   explainRefusals(turn, refusals);
-  const blocked = refusals.filter(({ schemaPath }) => schemaPath !== LOCKED).map(({ field }) => field);
+  const blocked = blockedBy(refusals);
   const retryable = refusals.filter(({ schemaPath }) => MAY_PASS_LATER.includes(schemaPath)).map(({ field }) => field);
   progress.blocked = union(
     progress.blocked.filter((field) => !changed.includes(field)),
@@ -67,6 +74,24 @@ export async function takeEdits(
   };
 }
 
+/** Holds back the edits that are meant for a loop's next visit, and gives the rest. */
+export async function holdForNextVisit(turn: Turn, { edits, verdicts }: Understanding): Promise<readonly Edit[]> {
+  const { route, definition, data } = turn;
+  const run = turn.dialogue.active;
+  const asked = run?.question && route?.getStep(run.question.stepId);
+  if (!run || !asked || !route?.graph.hasLoops) return edits;
+  const { changes } = collect(edits, data, "message", definition.fields, turn.wording);
+  const answered = withChanges(data, new Map([...changes].filter(([field]) => data[field] === undefined)));
+  const judge = { scope: () => turn.scope(answered), verdicts: { ...run.verdicts, ...verdicts } };
+  const renewed = await fieldsOfNextVisit(route, asked, answered, judge);
+  const held = edits.filter((edit) => {
+    const field = fieldOf(edit, definition.fields);
+    return renewed.includes(field) && data[field] !== undefined && changes.has(field);
+  });
+  turn.progress.held.push(...held);
+  return edits.filter((edit) => !held.includes(edit));
+}
+
 /** Gives a refused value its second chance at its own step, whose `prepare` may have just fetched the choices. */
 export async function retryHeldEdits(turn: Turn, step: Step): Promise<void> {
   const { progress } = turn;
@@ -81,5 +106,6 @@ export async function retryHeldEdits(turn: Turn, step: Step): Promise<void> {
   progress.speech = progress.speech.filter((said) => !(said.kind === "notice" && fields.includes(said.field ?? "")));
   progress.blocked = progress.blocked.filter((field) => !taken.includes(field));
   progress.held = progress.held.filter((edit) => !taken.includes(fieldOf(edit, turn.definition.fields)));
+  progress.blocked = union(progress.blocked, blockedBy(refusals));
   explainRefusals(turn, refusals);
 }

@@ -67,7 +67,7 @@ export class Turn {
     this.state.timeZone = input.timeZone ?? this.state.timeZone;
     this.wording = new Wording(runtime.options.wording, this.locale);
     this.speaker = new Speaker(listener);
-    this.secrets = new Secrets(runtime.sensitiveFields);
+    this.secrets = new Secrets(runtime.sensitiveFields, (field) => this.definition.fields.get(field).label);
     this.secrets.learn(this.data);
     this.vetter = new Vetter(
       this.definition.fields,

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { forgetReadBack } from "../dialogue/route-runs.js";
 import type { TurnInput } from "./input.js";
 import { type Progress, startProgress, storableError } from "./progress.js";
 import type { StoredState } from "./stored-state.js";
@@ -35,6 +36,8 @@ export function beginTurn(state: StoredState, input: TurnInput): Beginning {
   if (progress.speech.some(({ kind }) => kind === "prompt"))
     progress.distrust = "an earlier turn left something unsaid";
   const earlier = overtaken.find((turn) => turn.identity === identity);
+  // A late message was not written to the latest read-back, and one that went unread may have been a no.
+  if (earlier || unfinished?.progress.understood === false) forgetReadBack(state.dialogue);
   progress.understood = earlier?.tookEffect ?? false;
   if (unfinished?.identity.startsWith("id ") && !overtaken.some((turn) => turn.identity === unfinished.identity)) {
     const tookEffect = unfinished.progress.understood || Object.keys(unfinished.ledger).length > 0;

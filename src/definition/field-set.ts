@@ -6,7 +6,9 @@ import { humanize } from "./text.js";
 import { createCompiler, type ErrorObject, type ValidateFunction } from "./validator.js";
 import { type Awaitable, type Choice, isRecord } from "./values.js";
 
-type StandardValidate = (value: unknown) => Awaitable<{ issues?: readonly { message: string }[] }>;
+type StandardValidate = (
+  value: unknown,
+) => Awaitable<{ issues?: readonly { message: string; path?: readonly unknown[] }[] }>;
 
 export interface Field extends FieldOptions {
   readonly name: string;

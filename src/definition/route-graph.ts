@@ -51,6 +51,10 @@ export class RouteGraph {
     return step.when !== undefined && step.following && !this.targeted.has(step.following) ? step.following : undefined;
   }
 
+  get hasLoops(): boolean {
+    return this.loops.size > 0;
+  }
+
   /** Every id that can follow the step when nothing fails. */
   waysOn(step: Step): string[] {
     const bypass = this.bypass(step);
@@ -78,7 +82,7 @@ export class RouteGraph {
   }
 
   private checkLoopsWait(): void {
-    if (this.loops.size === 0) return;
+    if (!this.hasLoops) return;
     const passing = this.steps.filter((step) => step.asks.length === 0 && !step.confirm && !step.wait);
     const edges = new Map(passing.map((step) => [step.id, step.targets]));
     const onward: Edges = (id) => edges.get(id) ?? [];

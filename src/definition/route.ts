@@ -79,11 +79,19 @@ export class Route<Context = Values, Data = Values> {
   }
 
   #add(options: StepOptions<Context, Data>): Step<Context, Data> {
-    const id = options.id ?? `step_${this.#steps.size + 1}`;
+    const id = options.id ?? this.#nameFor(options);
     const step = new Step(this, id, options);
     if (this.#steps.has(id)) throw new DefinitionError(step.where, "duplicate id. Give each step its own.");
     this.#steps.set(id, step);
     return step;
+  }
+
+  /** By kind and not by position, so that a step put in before it does not change what sessions know it by. */
+  #nameFor({ run, confirm, collect }: StepOptions<Context, Data>): string {
+    const kind = run ? "run" : confirm ? "confirm" : collect?.length ? `ask_${collect[0]}` : "step";
+    let count = 1;
+    while (this.#steps.has(`${kind}_${count}`)) count++;
+    return `${kind}_${count}`;
   }
 
   #link(): RouteGraph {

@@ -4,10 +4,16 @@ import type { Step } from "../definition/step.js";
 import { fingerprint, omit, pick, sameValue, union, type Values } from "../definition/values.js";
 import { rewind, settle } from "./replay.js";
 import { dropFields } from "./route-runs.js";
-import { type DialogueState, lockedFields, openRuns, type RouteRun } from "./state.js";
+import { type Derivation, type DialogueState, lockedFields, openRuns, type RouteRun } from "./state.js";
 
-export function inputsOf(step: Step, data: Values): string {
-  return fingerprint(pick(data, step.requires));
+type Hook = "prepare" | "finalize";
+
+export function inputsOf(step: Step, hook: Hook, data: Values): string {
+  return fingerprint(pick(data, hook === "prepare" ? step.requires : [...step.requires, ...step.collect]));
+}
+
+export function derivation(step: Step, hook: Hook, wrote: string[], before: Values, after: Values): Derivation {
+  return { inputs: inputsOf(step, hook, after), wrote, before: pick(before, wrote) };
 }
 
 /** Whether a change reaches back behind the cursor, as opposed to answering what is open or ahead. */
@@ -27,22 +33,34 @@ export function applyCorrections(
     const route = definition.route(run.routeId);
     if (!isCorrection(run, route, changed, before)) continue;
     rewind(run, route, before);
-    for (const step of route.getAllSteps()) {
-      const visit = run.visits[step.id];
-      if (!visit || visit.skipped) continue;
-      // A task changes nothing outside, so it may be done again, unless a side effect has used its result.
-      const inputsChanged = step.requires.some((field) => !sameValue(before[field], state.data[field]));
-      const redoTask = step.task && inputsChanged && !step.collect.some((field) => run.locked.includes(field));
-      const isStale = visit.prepared && visit.prepared.inputs !== inputsOf(step, state.data);
-      const derived = [...(isStale ? (visit.prepared?.wrote ?? []) : []), ...(redoTask ? step.collect : [])];
-      const kept = union(lockedFields(state), changed, route.userFields);
-      state.data = omit(
-        state.data,
-        derived.filter((field) => !kept.includes(field)),
-      );
-      if (isStale) delete visit.prepared;
-      if (redoTask) delete run.visits[step.id];
-    }
+    const kept = union(lockedFields(state), changed, route.userFields);
+    // Undoing one step can make the next one stale in turn.
+    for (const step of route.getAllSteps()) undoIfStale(state, run, step, before, kept);
+  }
+}
+
+/** Takes back what a step's hooks or task worked out from values that have changed, so that they run again. */
+function undoIfStale(state: DialogueState, run: RouteRun, step: Step, before: Values, kept: readonly string[]): void {
+  const visit = run.visits[step.id];
+  if (!visit || visit.skipped) return;
+  const undo = ({ wrote, before: former = {} }: Omit<Derivation, "inputs">) => {
+    const fields = wrote.filter((field) => !kept.includes(field));
+    state.data = { ...omit(state.data, fields), ...pick(former, fields) };
+  };
+  const { prepared, finalized } = visit;
+  if (typeof finalized === "object" && finalized.inputs !== inputsOf(step, "finalize", state.data)) {
+    undo(finalized);
+    visit.finalized = "stale";
+  }
+  if (prepared && prepared.inputs !== inputsOf(step, "prepare", state.data)) {
+    undo(prepared);
+    delete visit.prepared;
+  }
+  // A task changes nothing outside, so it may be done again, unless a side effect has used its result.
+  const inputsChanged = step.requires.some((field) => !sameValue(before[field], state.data[field]));
+  if (step.task && inputsChanged && !step.collect.some((field) => run.locked.includes(field))) {
+    undo({ wrote: [...step.collect] });
+    delete run.visits[step.id];
   }
 }
 
@@ -63,7 +81,10 @@ export function abandon(
     .filter((step) => run.visits[step.id] || route.graph.ahead(run.cursor).includes(step));
   const kept = union(run.locked, ...staying.map((step) => step.collect));
   const justGiven = (field: string) => !sameValue(before[field], state.data[field]);
-  const theirs = gone.flatMap((step) => [...step.collect, ...(run.visits[step.id]?.prepared?.wrote ?? [])]);
+  const theirs = gone.flatMap((step) => {
+    const { prepared, finalized } = run.visits[step.id] ?? {};
+    return [...step.collect, ...(prepared?.wrote ?? []), ...(typeof finalized === "object" ? finalized.wrote : [])];
+  });
   dropFields(
     state,
     theirs.filter((field) => !kept.includes(field) && !justGiven(field)),

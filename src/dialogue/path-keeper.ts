@@ -73,8 +73,11 @@ export class PathKeeper {
   }
 
   /** Starts a new visit of a loop's steps. */
-  loop(body: readonly Step[]): void {
+  loop(all: readonly Step[]): void {
     const { run, state } = this;
+    // Coming round after a failure must not repeat what succeeded before it, unless that is the very target.
+    const isRecovery = all.some((step) => step.run && run.visits[step.id]?.exit);
+    const body = all.filter((step, index) => !(isRecovery && index > 0 && step.run && run.visits[step.id]?.ran));
     const asked = union(...body.map((step) => step.collect));
     const stillLocked = this.route
       .getAllSteps()

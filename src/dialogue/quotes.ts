@@ -6,9 +6,23 @@ const SEPARATORS = /[\s().,-]/g;
 const MAX_LOOSE_LENGTH = 200;
 
 /** The strings and numbers inside a value. */
+export function leavesIn(value: unknown): (string | number)[] {
+  if (Array.isArray(value) || isRecord(value)) return Object.values(value).flatMap(leavesIn);
+  return typeof value === "string" || typeof value === "number" ? [value] : [];
+}
+
 export function textsIn(value: unknown): string[] {
-  if (Array.isArray(value) || isRecord(value)) return Object.values(value).flatMap(textsIn);
-  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+  return leavesIn(value).map(String);
+}
+
+/** Every number that the text may mean, with a point or a comma for decimals, or in groups like an id. */
+function numbersIn(text: string): number[] {
+  const read = (token: string) =>
+    /^-?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?$/.test(token) ? Number(token.replaceAll(",", "")) : [];
+  const swapped = (token: string) => token.replace(/[.,]/g, (mark) => (mark === "." ? "," : "."));
+  const plain = text.match(/(?:(?<!\w)-)?\d+(?:[.,]\d+)*/g) ?? [];
+  const grouped = (text.match(/\d+(?:[ -]\d+)+/g) ?? []).map((token) => token.replace(/\D/g, ""));
+  return [...plain, ...plain.map(swapped), ...grouped].flatMap(read);
 }
 
 function literal(text: string): string {
@@ -25,9 +39,10 @@ function finder(value: string): RegExp | undefined {
   return new RegExp(`${before}${body}${after}`, "giu");
 }
 
-/** Whether the text stands in one of the user's messages. */
-export function isQuoted(text: string, messages: readonly string[]): boolean {
-  const find = finder(fold(text));
+/** Whether the text or number stands in one of the user's messages. */
+export function isQuoted(value: string | number, messages: readonly string[]): boolean {
+  if (typeof value === "number") return messages.some((message) => numbersIn(message).includes(value));
+  const find = finder(fold(value));
   return !find || messages.some((message) => fold(message).search(find) >= 0);
 }
 

@@ -36,11 +36,16 @@ export class Requirements {
     return wanted.some(blocks) ? wanted : [];
   }
 
-  /** Missing `requiredFields` that no step collects or writes, which are asked for before a route confirms or ends. */
-  unasked(data: Values): string[] {
-    const steps = this.route.getAllSteps();
-    const required = this.route.options.requiredFields ?? [];
-    return this.missing(required, data).filter((field) => !steps.some((step) => step.collect.includes(field)));
+  /**
+   * What is missing and no step will ask for: `requiredFields` that none collects, and half-given objects.
+   * These are asked before a route confirms, acts or ends.
+   */
+  unasked(data: Values, askedLater: readonly string[]): string[] {
+    const { requiredFields = [] } = this.route.options;
+    const isCollected = (field: string) => this.route.getAllSteps().some((step) => step.collect.includes(field));
+    return this.missing(this.route.userFields, data).filter((field) =>
+      data[field] === undefined ? requiredFields.includes(field) && !isCollected(field) : !askedLater.includes(field),
+    );
   }
 
   /** The step to send the conversation back to for a field, one that it has passed if possible. */

@@ -1,6 +1,6 @@
 import type { Definition } from "../definition/definition.js";
 import type { Route } from "../definition/route.js";
-import { omit, union, type Values } from "../definition/values.js";
+import { omit, sameValue, union, type Values } from "../definition/values.js";
 import { type DialogueState, openRuns, type RouteRun } from "./state.js";
 
 function fieldsUsedBy(run: RouteRun, definition: Definition): string[] {
@@ -16,11 +16,15 @@ export function dropFields(state: DialogueState, fields: readonly string[], defi
   if (dropped.length > 0) state.data = omit(state.data, dropped);
 }
 
+/** A yes must answer a read-back that was just given, so whatever comes between them calls for a new one. */
+export function forgetReadBack(state: DialogueState): void {
+  for (const visit of Object.values(state.active?.visits ?? {})) delete visit.shown;
+}
+
 /** Puts the active route aside, to be resumed when the one that follows is over. */
 export function suspendRoute(state: DialogueState): void {
   if (!state.active) return;
-  // A yes must answer the read-back that was just given, not one from before the detour.
-  for (const visit of Object.values(state.active.visits)) delete visit.shown;
+  forgetReadBack(state);
   state.suspended.push(state.active);
   delete state.active;
 }
@@ -53,7 +57,11 @@ export function startRoute(state: DialogueState, route: Route, definition: Defin
     leftovers.includes(name),
   );
   const initial = { ...Object.fromEntries(agentDefaults), ...route.options.initialData };
-  return omit(initial, Object.keys(state.data));
+  const isAgentDefault = (name: string) => sameValue(state.data[name], definition.options.initialData?.[name]);
+  return omit(
+    initial,
+    Object.keys(state.data).filter((name) => !isAgentDefault(name)),
+  );
 }
 
 /** Ends the active route. Its data stays readable until it starts again. */

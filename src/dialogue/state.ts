@@ -1,5 +1,19 @@
 import type { Choice, Values } from "../definition/values.js";
 
+/** What a hook worked out from its inputs. */
+export interface Derivation {
+  inputs: string;
+  wrote: string[];
+  /** What those fields held before. */
+  before?: Values;
+}
+
+/** What a side effect is known by if a deploy renames its step. */
+export interface EffectMark {
+  code: string;
+  requires: string;
+}
+
 /** What has happened at one step. A loop or a new run of the route starts it afresh. */
 export interface Visit {
   skipped?: boolean;
@@ -10,10 +24,13 @@ export interface Visit {
   /** The user has seen its question. */
   asked?: boolean;
   done?: boolean;
-  /** The values of `requires` that `prepare` ran with, and the fields that it wrote. */
-  prepared?: { inputs: string; wrote: string[] };
+  prepared?: Derivation;
+  /** Kept only if `finalize` wrote something, and `stale` once that must be worked out again. */
+  finalized?: Derivation | "stale";
   /** `pending` while the outcome of its side effect is unknown. */
-  attempt?: { key: string; inputs: string; pending: boolean };
+  attempt?: { key: string; inputs: string; pending: boolean; effect?: EffectMark };
+  /** Its `run` was held back, and now needs a yes. */
+  held?: boolean;
   /** Its `run` or `task` has succeeded. */
   ran?: boolean;
   /** The values that were read back, and those that got a yes. */

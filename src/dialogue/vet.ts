@@ -80,15 +80,19 @@ export class Vetter {
       }
       value = spelled;
     }
-    // Checks in code are written for whole values.
-    if (!this.fields.isComplete(field.name, value)) return { value };
-    const reason =
-      (await field.refine?.(value))?.issues?.[0]?.message ??
-      (await field.validate?.(copyJson(value), this.scopeOf(data)));
+    const isWhole = this.fields.isComplete(field.name, value);
+    const { issues = [] } = (await field.refine?.(value)) ?? {};
+    const issue = issues.find(({ path = [] }) => isWhole || (path.length > 0 && partAt(value, path) !== undefined));
+    // `validate` is written for whole values.
+    const reason = issue?.message ?? (isWhole && (await field.validate?.(copyJson(value), this.scopeOf(data))));
     if (!reason) return { value };
     const refusal = refuse(field, value, "validate", this.wording, "invalid");
     return { refusal: typeof reason === "string" ? { ...refusal, message: reason } : refusal };
   }
+}
+
+function partAt(value: unknown, path: readonly unknown[]): unknown {
+  return path.reduce((inner, key) => (inner as Values | undefined)?.[String(key)], value);
 }
 
 function remember<T>(cache: Map<string, T>, key: string, make: () => T): T {

@@ -56,3 +56,35 @@ test("a finished run is not repeated, even under a new id", async () => {
   expect((await say("none", { values: { note: "none" } })).isRouteComplete).toBe(true);
   expect(bookings).toEqual([]);
 });
+
+const BOOKED = [["x", { values: STAY }], ["yes"]];
+const withNote = (_, steps) => steps.push(NOTE);
+
+test("a new run beside a renamed one is told apart from it", async () => {
+  const audits = [];
+  const { say, bookings } = await deploy(BOOKED, withNote, (_, steps) => {
+    steps[3].id = "make_booking";
+    steps.splice(3, 0, { id: "audit", requires: steps[3].requires, run: () => void audits.push(1) });
+    steps.push(NOTE);
+  });
+  await say("none", { values: { note: "none" } });
+  expect([bookings, audits]).toEqual([[], [1]]);
+});
+
+test("steps without ids keep their progress when one is put in before them", async () => {
+  const unname = (_, steps) => {
+    for (const step of steps) delete step.id;
+    steps.push(NOTE);
+  };
+  const { say, bookings } = await deploy(BOOKED, unname, (options, steps) => {
+    unname(options, steps);
+    steps.unshift({ reply: "Welcome." });
+  });
+  expect([(await say("none", { values: { note: "none" } })).isRouteComplete, bookings]).toEqual([true, []]);
+});
+
+test("a new run behind a new confirmation is not taken for a removed one", async () => {
+  const logOnly = (_, steps) => steps.splice(2, 2, { id: "log", requires: steps[3].requires, run: () => {} }, NOTE);
+  const { say } = await deploy([["x", { values: STAY }]], logOnly, same);
+  expect((await say("hello")).asking.stepId).toBe("check");
+});

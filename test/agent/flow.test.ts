@@ -142,6 +142,28 @@ describe.each(MODES)("the flow, by %s", (mode) => {
     expect(new Set(keys).size).toBe(3);
   });
 
+  test("a value that comes with the wish for more is the next visit's, and without it a correction", async () => {
+    const finalize = (_c, data, turn) => turn.updateData({ items: [...(data.items ?? []), data.a] });
+    const { say } = bot(
+      route([ask("a", { finalize }), ask("more", { next: [{ when: ({ data }) => data.more, to: "a" }] })]),
+      mode,
+    );
+    await say("tea", { values: { a: "tea" } });
+    await say("yes, eggs", { values: { more: true, a: "eggs" } });
+    expect((await say("no, and make that jam", { values: { more: false, a: "jam" } })).session.data.items).toEqual([
+      "tea",
+      "jam",
+    ]);
+  });
+
+  test("a route's initial data outranks the agent's", async () => {
+    const { say } = bot(
+      route([ask("b")], { initialData: { a: "route" } }, { initialData: { a: "agent", c: "agent" } }),
+      mode,
+    );
+    expect((await say({})).session.data).toEqual({ a: "route", c: "agent" });
+  });
+
   test("wait stops until the user writes, and maxStepsPerBatch at its cap", async () => {
     const tell = (id, more) => ({ id, reply: `${id}.`, ...more });
     const waiting = bot(route([tell("one", { wait: true }), tell("two")]), mode);

@@ -180,6 +180,24 @@ describe.each(MODES)("values, by %s", (mode) => {
     expect(result.session.data.id).toBe(isStored ? id : undefined);
   });
 
+  test.each([
+    [12.5, "send 12.50", true],
+    [1250.5, "send 1.250,50", true],
+    [1250, "send 12.50", false],
+    [-12, "send 12", false],
+  ])("the verbatim number %d in %j: %s", async (sum, message, isStored) => {
+    const options = form({ sum: { type: "number" } }, { fields: { sum: { verbatim: true } } });
+    expect((await bot(options, mode).say(message, { values: { sum } })).session.data.sum).toBe(
+      isStored ? sum : undefined,
+    );
+  });
+
+  test("a message that names a sensitive field is masked even if no value was read", async () => {
+    const { agent, say } = bot(form({ name: text, pin: text }, { fields: { pin: { sensitive: true } } }), mode);
+    await say("my PIN is 12345");
+    expect((await agent.sessions.history("s"))[0].content).toBe("my PIN is ••••");
+  });
+
   test("a sensitive value, even a refused one, shows in no event, log, read-back or history", async () => {
     const seen = [];
     const logger = { warn: (...entry) => seen.push(entry), error: (...entry) => seen.push(entry) };

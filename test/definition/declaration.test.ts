@@ -104,6 +104,12 @@ describe("schemas", () => {
     expect(second.isRouteComplete).toBe(true);
   });
 
+  test("a Zod refinement refuses a part before the object is whole", async () => {
+    const address = z.object({ city: z.string().refine((city) => city !== "Atlantis"), zip: z.string() });
+    const { say } = bot({ schema: z.object({ address }), ...withSteps({ id: "a", collect: ["address"] }) });
+    expect((await say("x", { values: { address: { city: "Atlantis" } } })).session.data).toEqual({});
+  });
+
   test("references are followed", async () => {
     const { say } = bot({
       schema: object({ size: { $ref: "#/$defs/size" } }, { $defs: { size: { enum: ["S", "M"] } } }),
