@@ -2,7 +2,7 @@ import { WayformError } from "../errors.js";
 import type { NewHistoryRecord, PersistenceAdapter, SessionRecord } from "./adapter.js";
 import { type GuardedStore, storageUnavailable } from "./guarded-store.js";
 import type { SessionChange } from "./session.js";
-import { decodeSession, encode, OPENING, type SessionBody } from "./stored-format.js";
+import { checkReadable, decodeSession, encode, OPENING, type SessionBody } from "./stored-format.js";
 
 const SILENT_COMMITS_KEPT = 8;
 
@@ -80,6 +80,7 @@ export class Lease {
         header.silentCommits = [...header.silentCommits, version].slice(-SILENT_COMMITS_KEPT);
       }
       const body = this.#encode({ ...header, state });
+      checkReadable(body);
       try {
         await this.#write({ ...this.#next({ ...this.#record, status, updatedAt, body }, keep), version }, append);
       } catch (error) {

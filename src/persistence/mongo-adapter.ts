@@ -17,7 +17,7 @@ export interface MongoCollection {
   insertOne(document: object): Promise<unknown>;
   findOneAndUpdate(filter: object, update: object, options: object): Promise<unknown>;
   updateOne(filter: object, update: object): Promise<{ matchedCount: number }>;
-  bulkWrite(operations: object[]): Promise<unknown>;
+  bulkWrite(operations: readonly object[]): Promise<unknown>;
   deleteMany(filter: object): Promise<unknown>;
   createIndexes(indexes: { key: object }[]): Promise<unknown>;
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type {
   HistoryRecord,
   PersistenceAdapter,
@@ -12,7 +13,7 @@ import { listStatement, RECORD_COLUMNS, recordValues } from "./sql.js";
 
 /** The part of a `pg` Pool or Client that is used. */
 export interface PostgreSQLClient {
-  query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+  query(query: { text: string; values?: unknown[]; name?: string }): Promise<{ rows: unknown[] }>;
 }
 
 export interface PostgreSQLAdapterOptions {
@@ -21,24 +22,37 @@ export interface PostgreSQLAdapterOptions {
   tables?: TableNames;
   /** An existing schema for the tables. Default: the connection's search path. */
   schema?: string;
+  /** Has each connection plan a statement only once. Turn it off behind a pooler that cannot. Default: true. */
+  prepare?: boolean;
 }
 
 /** The latest query of each single connection, which takes only one at a time. */
 const latestQueries = new WeakMap<PostgreSQLClient, Promise<unknown>>();
 
-/** Keeps sessions in PostgreSQL. Every operation is one statement, so it works behind a transaction pooler. */
+const statementNames = new Map<string, string>();
+
+/** Made from the text, so that adapters with other tables can share a connection. */
+function nameOf(text: string): string {
+  const name = statementNames.get(text) ?? `wayform_${createHash("sha256").update(text).digest("hex").slice(0, 24)}`;
+  statementNames.set(text, name);
+  return name;
+}
+
+/** Keeps sessions in PostgreSQL. Every operation is one statement, and holds no connection beyond it. */
 export class PostgreSQLAdapter implements PersistenceAdapter {
   readonly #client: PostgreSQLClient;
   readonly #sessions: string;
   readonly #messages: string;
   readonly #ready: () => Promise<unknown>;
+  readonly #prepares: boolean;
 
   constructor(options: PostgreSQLAdapterOptions) {
-    checkDriver("PostgreSQLAdapter", options, ["client", "tables", "schema"], "query", "new pg.Pool()");
+    checkDriver("PostgreSQLAdapter", options, ["client", "tables", "schema", "prepare"], "query", "new pg.Pool()");
     const names = checkTableNames("PostgreSQLAdapter option `tables`", options.tables);
     if (options.schema !== undefined) checkName("PostgreSQLAdapter option `schema`", options.schema);
     const schema = options.schema ? `"${options.schema}".` : "";
     this.#client = options.client;
+    this.#prepares = options.prepare ?? true;
     this.#sessions = `${schema}"${names.sessions}"`;
     this.#messages = `${schema}"${names.messages}"`;
     this.#ready = onFirstUse(() => this.#setUp(names));
@@ -110,12 +124,12 @@ export class PostgreSQLAdapter implements PersistenceAdapter {
 
   async #query<Row>(text: string, values: unknown[]): Promise<Row[]> {
     await this.#ready();
-    return (await this.#send(text, values)).rows as Row[];
+    return (await this.#send(text, values, this.#prepares ? nameOf(text) : undefined)).rows as Row[];
   }
 
-  #send(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> {
+  #send(text: string, values?: unknown[], name?: string): Promise<{ rows: unknown[] }> {
     const client = this.#client;
-    const send = () => client.query(text, values);
+    const send = () => client.query({ text, values, name });
     const isSingleConnection = "connectionParameters" in client;
     if (!isSingleConnection) return send();
     const query = latestQueries.get(client)?.then(send, send) ?? send();

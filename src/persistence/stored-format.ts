@@ -44,14 +44,16 @@ let compile: ReturnType<typeof createCompiler> | undefined;
 /** JSON escapes NUL and half characters, so every store can keep the result as text. */
 export function encode<K extends Kind>(kind: K, body: Bodies[K]): string {
   try {
-    const text = JSON.stringify({ ...body, format: FORMAT });
-    // Failing one turn is better than saving what no later turn can open.
-    const fault = faultIn(kind, JSON.parse(text));
-    if (fault) throw new Error(fault);
-    return text;
+    return JSON.stringify({ ...body, format: FORMAT });
   } catch (cause) {
-    throw new WayformError("invalid_data", `The session cannot be stored: ${messageOf(cause)}`, { cause });
+    throw new WayformError("invalid_data", `The ${kind} cannot be stored as JSON: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Failing one turn is better than saving a session that no later turn can open. */
+export function checkReadable(sessionBody: string): void {
+  const fault = faultIn("session", JSON.parse(sessionBody));
+  if (fault) throw new WayformError("invalid_data", `The session cannot be stored: ${fault}.`);
 }
 
 export function decode<K extends Kind>(kind: K, id: string, text: string): Bodies[K] {

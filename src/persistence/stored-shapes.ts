@@ -68,6 +68,7 @@ const state = object(
     timeZone: text,
     unfinished: object({ identity: text, historyLength: count, progress, ledger: mapOf(object({ key: text })) }),
     waiting: listOf(object({ loop })),
+    overtaken: objects,
     decided: texts,
     summary: object({ text, length: count }),
   },

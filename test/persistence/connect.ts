@@ -32,10 +32,10 @@ function sqlite(db, name): Connection {
   };
 }
 
-function postgres(client, name): Connection {
+function postgres(client, name, prepare?: boolean): Connection {
   client.on("error", () => {});
   return {
-    adapter: new PostgreSQLAdapter({ client, tables: tablesOf(name) }),
+    adapter: new PostgreSQLAdapter({ client, tables: tablesOf(name), prepare }),
     count: async () => Number((await client.query(countRows(name))).rows[0].n),
     drop: () => client.query(`DROP TABLE IF EXISTS ${name}_messages, ${name}_sessions`),
     close: () => client.end(),
@@ -63,7 +63,7 @@ const DRIVERS = {
     const { default: pg } = await import("pg");
     const client = new pg.Client(url);
     await client.connect();
-    return postgres(client, name);
+    return postgres(client, name, false);
   },
   async ioredis(url, name): Promise<Connection> {
     const { Redis } = await import("ioredis");

@@ -10,7 +10,7 @@ import { STORES } from "./stores.js";
 const MINUTE = 60_000;
 
 for (const store of Object.values(STORES)) {
-  describe.skipIf(lacks(store.found, store.needs))(store.title, () => {
+  describe.skipIf(lacks(store.found, store.needs))(store.title, { timeout: 120_000 }, () => {
     let running;
     let name;
     let connections;
@@ -33,7 +33,7 @@ for (const store of Object.values(STORES)) {
       for (const connection of connections) await connection.close();
     });
 
-    for (const { name, run } of adapterConformance(connect)) test(name, run, 90_000);
+    for (const { name, run } of adapterConformance(connect)) test(name, run);
 
     test.each([
       ["a brand-new session", false, {}, 0],

@@ -74,7 +74,7 @@ export const STORES = {
   },
   ...(isBuiltin("node:sqlite") && { nodeSqlite: store("SQLite through node:sqlite", "node:sqlite", startFile, true) }),
   postgres: store("PostgreSQL", "pg Pool", startPostgres, available.postgres),
-  postgresClient: store("PostgreSQL on one connection", "pg Client", startPostgres, available.postgres),
+  postgresClient: store("PostgreSQL on one connection, unprepared", "pg Client", startPostgres, available.postgres),
   redis: store("Redis", "ioredis", startRedis, available.redis),
   mongo: store("MongoDB", "mongodb", startMongo, available.mongo),
   prisma,
