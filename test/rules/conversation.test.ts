@@ -69,6 +69,7 @@ describe("choosing a route", () => {
     ["the shower is broken", "report"],
     ["the TV in my room is not working", "report"],
     ["I have a complaint", "report"],
+    ["the wifi in room 204 at the Plaza is not working", "report"],
     ["what time is check-in?", undefined],
     ["purple monkey", undefined],
   ])("takes %j to %s", async (message, route) => expect((await concierge()(message)).route).toBe(route));

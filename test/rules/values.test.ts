@@ -59,8 +59,14 @@ describe("numbers", () => {
     ["de-DE", "1,500", 1.5],
     ["pt-BR", "vinte e três", 23],
     ["pl", "ten", undefined],
-  ])("in the locale %s reads the amount %j", async (locale, message, value) =>
-    expect(await read({ type: "number" }, message, { locale }, "amount")).toBe(value),
+    ["es", "veintitrés", 23],
+    ["fr", "vingt-trois", 23],
+    ["ja", "二十三", 23],
+    ["zh", "二十三", 23],
+  ])(
+    "in the locale %s reads the amount %j",
+    async (locale, message, value) => expect(await read({ type: "number" }, message, { locale }, "amount")).toBe(value),
+    60_000,
   );
 
   it("asks about a separator that could be either", async () => {

@@ -1,4 +1,6 @@
-export const DAY_MS = 86_400_000;
+import { dateFormat } from "../../definition/date-format.js";
+
+const DAY_MS = 86_400_000;
 
 /** `YYYY-MM-DD`, whether or not there is such a day. */
 export function spellDate(year: number, month: number, day: number): string {
@@ -26,16 +28,9 @@ export function weekdayOf(date: string): number {
   return (new Date(date).getUTCDay() + 6) % 7;
 }
 
-const MAX_CLOCKS = 64;
-const clocks = new Map<string, Intl.DateTimeFormat>();
-
 /** What a zone's calendars and clocks show at an instant, as `YYYY-MM-DD HH:MM`. */
 export function wallClock(instant: Date | number, timeZone: string): string {
-  if (clocks.size > MAX_CLOCKS) clocks.clear();
-  const clock =
-    clocks.get(timeZone) ?? new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "short", timeZone });
-  clocks.set(timeZone, clock);
-  return clock.format(instant);
+  return dateFormat("sv", { dateStyle: "short", timeStyle: "short", timeZone }).format(instant);
 }
 
 /** The instants at which a zone's clocks show this: none or two on the days that they change. */

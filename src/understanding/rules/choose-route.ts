@@ -88,7 +88,7 @@ function scoreOf(plain: string, route: Route, input: RulesInput): number {
   const name = nameOf(route);
   const described = [...describedBy(route), ...(route.options.terms ?? []).flatMap((term) => keywordsOf(term.name))];
   // In "the TV in my room", the room is only where something else is.
-  const owned = [...plain.matchAll(/\b(?:my|our) (\w+)/g)].map((match) => stem(match[1] ?? ""));
+  const owned = [...plain.matchAll(/\b(?:my|our|in(?: the| my| our)?) (\w+)/g)].map((match) => stem(match[1] ?? ""));
   const weightOf = (word: string) => (likeness(word, owned) > 0 ? CHOICE : name.includes(word) ? TITLE : DESCRIBED);
   const own = union(name, described).map((word) => (likeness(word, words) > 0 ? weightOf(word) : 0));
   const choices = route.userFields.filter((field) =>

@@ -1,3 +1,4 @@
+import { dateFormat } from "../../definition/date-format.js";
 import { union } from "../../definition/values.js";
 import { addDays, isRealDate, nearest, partsOf, spellDate, weekdayOf } from "./calendar.js";
 import { type Message, spanOf } from "./message.js";
@@ -71,7 +72,9 @@ function inYear(month: number, day: number, year: number | undefined, context: D
 /** Nothing for a locale that does not say: none, a bare "en", or one that writes the year first. */
 function isDayFirst(locale: string | undefined): boolean | undefined {
   if (!locale || (languageOf(locale) === "en" && !new Intl.Locale(locale).region)) return undefined;
-  const [first] = new Intl.DateTimeFormat(locale).formatToParts(0).filter(({ type }) => type !== "literal");
+  const [first] = dateFormat(locale, {})
+    .formatToParts(0)
+    .filter(({ type }) => type !== "literal");
   return first?.type === "year" ? undefined : first?.type === "day";
 }
 

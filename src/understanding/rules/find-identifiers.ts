@@ -43,8 +43,9 @@ function findPattern(message: Message, slot: Slot, slots: Slot[]): Mention[] {
       )
         continue;
       const value = spellingsOf(typed).find((form) => pattern.test(form));
+      if (value === undefined) continue;
       const isLabelled = keywordsOf(message.before(span)).some((word) => slot.keywords.includes(word));
-      if (value === undefined || (/^\d{1,4}$/.test(typed) && !slot.isAsked && !isLabelled)) continue;
+      if (/^\d{1,4}$/.test(typed) && !slot.isAsked && !isLabelled) continue;
       const fitting = slots.filter(({ schema }) => new RegExp(schema.pattern ?? "", "u").test(value));
       found.push(message.take({ ...span, kind: "pattern", readings: [value], slots: fitting }));
       break;

@@ -8,6 +8,8 @@ const DIGITS =
 const SCALES: Record<string, number> = { "": 1, hundred: 100, k: 1e3, thousand: 1e3, grand: 1e3, million: 1e6 };
 const WORDS = new RegExp(`\\b(minus |negative )?(${NUMBER_WORD})\\b(?!')`, "g");
 const LARGE = /\b(?:hundred|thousand|million|billion|dozen|point|and a half)\b/;
+/** The recognizer is slow on long runs of number words. */
+const MAX_RECOGNIZED = 250;
 const RECOGNIZED: Record<string, string> = {
   en: "en-us",
   es: "es-es",
@@ -69,8 +71,10 @@ export async function findNumbers(message: Message, locale: string | undefined):
     return isExact ? { kind: "number" as const, readings } : undefined;
   });
   const culture = RECOGNIZED[language];
-  if (culture && (language === "en" ? LARGE : /\p{L}/u).test(message.rest))
+  if (culture && message.rest.length <= MAX_RECOGNIZED && (language === "en" ? LARGE : /\p{L}/u).test(message.rest))
     found.push(...((await recognize(message, culture)) as typeof found));
+  // The "two" of "two hundred" is not a number by itself.
+  if (/\b(?:hundred|thousand|million|billion|dozen)\b/.test(message.rest)) return found;
   const words = message.takeAll(WORDS, (match) => {
     const [, sign, word = ""] = match;
     const span = spanOf(match);

@@ -13,7 +13,7 @@ const FORMS = [
   "(?:tell me|i(?:'d like| would like| want| need) to know) (?:wh\\w+|how|if|about|more)",
   "i(?: was|'?m| am)? wonder(?:ing)?|any idea",
 ];
-const ASKS = new RegExp(`(?:^|[.!,;\\n] ?)${OPENER}(?:${FORMS.join("|")})\\b`);
+const ASKS = new RegExp(`^which (?:is|are)\\b|(?:^|[.!,;\\n] ?)${OPENER}(?:${FORMS.join("|")})\\b`);
 
 /** Whether the message asks something, with or without a question mark. */
 export function isQuestion(text: string): boolean {

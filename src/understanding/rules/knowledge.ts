@@ -4,7 +4,7 @@ import { render } from "../../definition/template.js";
 import { humanize } from "../../definition/text.js";
 import { isRecord, union } from "../../definition/values.js";
 import type { RulesInput } from "./rules-input.js";
-import { isTypo, keywordsOf, stemSet } from "./words.js";
+import { isTypo, keywordsOf, stem, stemSet } from "./words.js";
 
 interface Fact {
   /** The keywords of what it is filed under. */
@@ -70,9 +70,7 @@ export function answerFromKnowledge(question: string, input: RulesInput, route: 
     ...RELATED,
     ...terms.map(({ name, synonyms = [] }) => new Set(keywords([name, ...synonyms].join(" ")))),
   ];
-  const asked = union(keywords(question.replace(/\bwhere\b/i, "$& ").replace(/\bwhere are you\b/i, "address"))).filter(
-    (word) => !ASKING.has(word),
-  );
+  const asked = union(keywords(question.replace(/\bwhere are you\b/i, "address"))).filter((word) => !ASKING.has(word));
   const strength = (word: string, words: string[]) => {
     if (words.includes(word)) return 1;
     const isRelated = groups.some((group) => group.has(word) && words.some((other) => group.has(other)));
@@ -82,8 +80,9 @@ export function answerFromKnowledge(question: string, input: RulesInput, route: 
     const hits = asked.map((word) => Math.max(strength(word, fact.heading) * 1.5, strength(word, fact.body)));
     // Half of a question is enough only if it names the heading.
     const isCovered = hits.filter(Boolean).length * 2 + (hits.some((hit) => hit > 1) ? 1 : 0) > asked.length;
+    const tieBreak = /\bhow much\b/.test(question) ? strength(stem("price"), fact.heading) / 10 : 0;
     const weight = fact.body.length === 0 ? 0.6 : 1;
-    return { fact, score: isCovered ? weight * hits.reduce((sum, hit) => sum + hit, 0) : 0 };
+    return { fact, score: isCovered && asked.length > 0 ? weight * hits.reduce((sum, hit) => sum + hit, tieBreak) : 0 };
   });
   const best = scored.reduce((most, { score }) => Math.max(most, score), 0);
   const answers = scored.filter(({ score }) => score === best).map(({ fact }) => fact.say());

@@ -1,5 +1,6 @@
+import { dateFormat } from "../../definition/date-format.js";
 import type { Choice } from "../../definition/values.js";
-import { partsOf, wallClock, weekdayOf } from "./calendar.js";
+import { isRealDate, partsOf, wallClock, weekdayOf } from "./calendar.js";
 import { halfOfDay } from "./find-times.js";
 import type { Message } from "./message.js";
 import { NUMBER_WORD, RANK, smallNumber } from "./number-words.js";
@@ -11,11 +12,12 @@ import { bareYesOrNo } from "./yes-no.js";
 const POSITION = new RegExp(`^(?:(${RANK}|last|former|latter)|(?:option|number|choice) (\\d\\d?|${NUMBER_WORD}))$`);
 const PADDING = /^(?:mean|meant|sounds|works|choose|pick|said)$/;
 
-/** What a date or time is called when it is told apart from others: "May", "Friday", "4th", "today". */
+/** What a date is called when it is told apart from others: "May", "next week". */
 function namesOf(choice: string, { now, timeZone, locale }: RulesInput): string[] {
+  if (!isRealDate(choice)) return [];
   const date = new Date(choice);
   const names = ["en", locale ?? "en"].flatMap((tag) =>
-    (["long", "short"] as const).map((month) => date.toLocaleString(tag, { month, timeZone: "UTC" })),
+    (["long", "short"] as const).map((month) => dateFormat(tag, { month, timeZone: "UTC" }).format(date)),
   );
   const today = wallClock(now, timeZone).slice(0, 10);
   const isNext = choice > today && weekdayOf(choice) === weekdayOf(today);

@@ -58,9 +58,13 @@ async function readInRoute(reading: Reading, route: Route): Promise<Understandin
   const answer = bareYesOrNo(plain, input.locale);
   const isNone = /^(?:none|nothing|no(?:thing)? (?:else|more))\b\W*(?:thanks|thank you)?\W*$/.test(plain);
   if (answer && !slots.some(({ isAsked, kind }) => isAsked && kind === "boolean")) {
-    const values = text || question?.offer?.choices.length !== 1 ? undefined : await readAnswer(input, route, slots);
+    // A yes may take the one value on offer, and a no may be a count of zero.
+    const mayBeValue =
+      question?.offer?.choices.length === 1 || slots.some(({ isAsked, kind }) => isAsked && kind === "number");
+    const values = mayBeValue && !text ? await readAnswer(input, route, slots) : undefined;
     return values && hasValues(values) ? values : only(answer);
   }
+  // Asking again for the route in progress is not the text that it waits for.
   const words = keywordsOf(plain);
   if (
     text &&

@@ -3,6 +3,7 @@ import type { Route } from "../../definition/route.js";
 import type { Choice } from "../../definition/values.js";
 import type { Understanding } from "../../dialogue/understanding.js";
 import { Message } from "./message.js";
+import { NUMBER_WORD } from "./number-words.js";
 import { pickOffered } from "./pick-offered.js";
 import { findMentions, setTo, settle, type Values } from "./read-values.js";
 import { repairActOf, smallTalkOf } from "./repair-phrases.js";
@@ -13,6 +14,8 @@ import { bareYesOrNo } from "./yes-no.js";
 
 const MAX_LENGTH = 120;
 const MAX_WORDS = 8;
+const SMALL_NUMBER = new RegExp(`^(?:[^\\p{L}]+|${NUMBER_WORD}|none)$`, "iu");
+const SENTENCE = /^(?:i|we|it|my|can|could|yes|no|let)(?:['’]\w+)?,? /i;
 const POLITENESS = /^please,? |(?:,? (?:please|thanks|thank you))?[.! ]*$/gi;
 const POINTS = /^(?:in )?(?:the )?(?:option |number )?\S+(?: one| option)?$/;
 const LEADS: Partial<Record<Slot["kind"], RegExp>> = {
@@ -21,6 +24,12 @@ const LEADS: Partial<Record<Slot["kind"], RegExp>> = {
   time: /^(?:at )?$/,
   "date-time": /^(?:on |at )?$/,
 };
+
+/** A quick look that spares most sentences the parsers. Other number words would load a slow library. */
+function mayAnswer(text: string, { kind, offered, choices }: Slot): boolean {
+  if (kind === "number") return SMALL_NUMBER.test(text) || (offered !== undefined && !choices && POINTS.test(text));
+  return kind === "choice" || kind === "boolean" || !SENTENCE.test(text);
+}
 
 /** The message as a value for one slot, if it is that and nothing more. */
 async function readWhole(
@@ -82,6 +91,7 @@ export async function readShortcut(input: RulesInput): Promise<Understanding | u
   const text = typed.replace(POLITENESS, "");
   const answers: Values[] = [];
   for (const slot of slots) {
+    if (!mayAnswer(text, slot)) continue;
     // A loose pattern accepts ordinary words, and those are the model's to read.
     const isWords = slot.kind === "pattern" && !/\d/.test(plain);
     if (isWords && (/\s/.test(text) || repairActOf(plain) || smallTalkOf(plain) || bareYesOrNo(plain, input.locale)))

@@ -41,7 +41,8 @@ export async function findMentions(
     ...findChoices(message, slots, (name) => synonymsOf(name, input, route)),
     ...(await findPhones(message, slots, input.locale)),
   ];
-  if (has("date", "time", "date-time", "number")) found.push(...(await findMoments(message, slots, input)));
+  if (has("date", "time", "date-time") || (has("number") && /\D/.test(message.rest)))
+    found.push(...(await findMoments(message, slots, input)));
   if (has("number")) {
     const numbers = await findNumbers(message, input.locale);
     found.push(...numbers, ...findImpliedCounts(message, slots, numbers));
