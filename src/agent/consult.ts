@@ -83,7 +83,7 @@ async function askOnce(
 ): Promise<[RoundReply, Consulted]> {
   const { instructions, purpose } = options;
   const { speaker } = turn;
-  const request = { ...round, system: [instructions.system, ...fromSources].join("\n\n"), schema: instructions.schema };
+  const request = { system: [instructions.system, ...fromSources].join("\n\n"), schema: instructions.schema, ...round };
   const headKeys =
     purpose === "understand" ? (instructions.schema.required ?? []).filter((key) => key !== "message") : [];
   const restore = turn.snapshot();

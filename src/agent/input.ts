@@ -12,8 +12,6 @@ function invalid(message: string): WayformError {
   return new WayformError("invalid_input", message);
 }
 
-export { checkId };
-
 export function checkMessage(message: unknown, { maxMessageLength }: Limits): string {
   if (typeof message !== "string") throw invalid("`message` must be a string.");
   if (message.length > maxMessageLength) {
@@ -62,7 +60,9 @@ export function checkInput(params: RespondParams, limits: Limits): TurnInput {
     if (message !== undefined) throw invalid("Send `approval` and `message` in separate turns.");
   }
   return {
-    ...params,
+    context,
+    approval,
+    signal: params.signal,
     sessionId: sessionId === undefined ? crypto.randomUUID() : checkId("sessionId", sessionId),
     message: message === undefined ? undefined : checkMessage(message, limits),
     messageId: messageId === undefined ? undefined : checkId("messageId", messageId),

@@ -49,13 +49,13 @@ export async function callModel(
   const request = effort ? { ...given, effort } : given;
   const callId = `${turn.id}:${turn.calls.length + 1}`;
   const about = { callId, purpose, provider: provider.name, model: provider.model };
-  const trace: CallTrace = { ...about, request, text: "", toolCalls: [], durationMs: 0 };
+  const trace: CallTrace = { request, text: "", toolCalls: [], durationMs: 0, ...about };
   turn.calls.push(trace);
   if (!turn.runtime.listeners.isEmpty) turn.emit("model_start", { ...about, size: sizeOf(request) });
   const started = performance.now();
   let isInCallback = false;
   try {
-    for await (const event of provider.stream({ ...request, signal })) {
+    for await (const event of provider.stream({ signal, ...request })) {
       throwIfAborted(signal);
       if (event.type === "tool_call") trace.toolCalls.push(event.call);
       else if (event.type === "text") {

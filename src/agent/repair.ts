@@ -2,12 +2,14 @@ import { typeOf } from "../definition/json-schema.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
 import { sameValue, union } from "../definition/values.js";
+import { fieldOf } from "../dialogue/collect.js";
 import { confirmationsBefore, valuesToConfirm } from "../dialogue/confirmation.js";
 import { sayChoices } from "../dialogue/refusal.js";
 import { rewind } from "../dialogue/replay.js";
 import { Requirements } from "../dialogue/requirements.js";
 import type { Question, RouteRun } from "../dialogue/state.js";
 import type { Understanding } from "../dialogue/understanding.js";
+import { pathsOf } from "../understanding/answer-schema.js";
 import { cancelRoute } from "./route-changes.js";
 import { type Taken, takeEdits } from "./take-edits.js";
 import type { Turn } from "./turn.js";
@@ -56,11 +58,14 @@ export async function repair(
     replyBeforeEffect(turn, route, run, understanding, taken);
   }
 
-  if (doubt && run && route?.userFields.includes(doubt.field)) {
-    const { schema } = turn.definition.fields.get(doubt.field);
-    const text = wording.say("ambiguous", { choices: sayChoices(doubt.readings, schema, wording) });
-    Object.assign(progress, { clarification: { text, offer: { field: doubt.field, choices: doubt.readings } } });
-    progress.blocked = union(progress.blocked, [doubt.field]);
+  const doubted = doubt && fieldOf(doubt, turn.definition.fields);
+  if (doubt && doubted && run && route?.userFields.includes(doubted)) {
+    const paths = new Map(pathsOf(doubted, turn.definition.fields.get(doubted).schema));
+    const text = wording.say("ambiguous", {
+      choices: sayChoices(doubt.readings, paths.get(doubt.field) ?? {}, wording),
+    });
+    progress.clarification = { text, offer: { field: doubt.field, choices: doubt.readings } };
+    progress.blocked = union(progress.blocked, [doubted]);
     progress.counted.push(...route.getAllSteps().map(({ id }) => id));
     rewind(run, route, turn.data);
   }

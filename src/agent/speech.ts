@@ -1,4 +1,5 @@
 import type { PhraseName } from "../definition/wording.js";
+import { fieldOf } from "../dialogue/collect.js";
 import type { Utterance } from "./progress.js";
 import { isAvailable } from "./route-changes.js";
 import type { Turn } from "./turn.js";
@@ -10,8 +11,8 @@ export async function composeSpeech(turn: Turn): Promise<Utterance[]> {
   // A read-back is always written afresh, since a yes to it binds today's values.
   const isUnmoved = question?.stepId === repeat?.stepId && question?.kind !== "confirm" && speech.length === 0;
   if (repeat && isUnmoved) return [{ kind: "fixed", text: repeat.text }];
-  if (clarification?.offer && question?.fields.includes(clarification.offer.field))
-    question.offer = clarification.offer;
+  const offer = clarification?.offer;
+  if (offer && question?.fields.includes(fieldOf(offer, turn.definition.fields))) question.offer = offer;
   const isDue = clarification && (!clarification.offer || question?.offer === clarification.offer);
   const once = speech.filter(({ text }, index) => speech.findIndex((said) => said.text === text) === index);
   const all = [...once, ...(isDue ? [{ kind: "notice" as const, text: clarification.text }] : closing)];

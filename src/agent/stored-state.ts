@@ -37,6 +37,8 @@ export interface StoredState {
   /** The latest unfinished turns that another message has followed, whose resends may still come. */
   overtaken?: { identity: string; tookEffect: boolean }[];
   waiting?: WaitingLoop[];
+  /** The keys of the latest writes that threw, by a hash of the call. */
+  retryKeys?: { call: string; key: string; at: number }[];
   /** The latest approvals that were decided. */
   decided?: string[];
   /** Covers the first `length` items of the history. */

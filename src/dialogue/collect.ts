@@ -19,11 +19,11 @@ export interface Collected {
 
 const MAX_DEPTH = 16;
 
-export function fieldOf(edit: Edit, fields: FieldSet): string {
+export function fieldOf(edit: Pick<Edit, "field">, fields: FieldSet): string {
   return pathOf(edit, fields)[0] ?? "";
 }
 
-function pathOf({ field }: Edit, fields: FieldSet): string[] {
+function pathOf({ field }: Pick<Edit, "field">, fields: FieldSet): string[] {
   return fields.has(field) ? [field] : field.split(".");
 }
 

@@ -213,6 +213,16 @@ describe.each(MODES)("repair, by %s", (mode) => {
       expect(messagesOf(result.requests[0])).toMatch(/Do you mean (April 5|May 4), 2027 or (April 5|May 4), 2027/);
   });
 
+  test("an ambiguous part of an object is asked about, and the answer picks a reading", async () => {
+    const trip = object({ day: { type: "string", format: "date" } }, { required: ["day"] });
+    const agent = new Agent({ name: "Test", schema: object({ trip }), routes: [{ id: "r", steps: [ask("trip")] }] });
+    await send(agent, { sessionId: "s" }, mode);
+    const asked = await send(agent, { sessionId: "s", message: "04/05/2027" }, mode);
+    expect(asked.message).toMatch(/^Do you mean/);
+    const picked = await send(agent, { sessionId: "s", message: "the second one" }, mode);
+    expect(picked.session.data).toEqual({ trip: { day: asked.asking.choices[1] } });
+  });
+
   test("built-in wording is replaced per agent and per locale", async () => {
     const wording = { confirm: "OK?", locales: { pt: { readBack: "Resumo:", confirm: () => "Confirma?" } } };
     const { say } = bot({ ...hotel().options, wording }, mode);
