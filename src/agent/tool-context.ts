@@ -7,7 +7,7 @@ import type { ToolHost } from "../tools/loop-types.js";
 import { defuse } from "../understanding/situation.js";
 import type { AgentEventMap } from "./events.js";
 import { storeFromCode } from "./store-values.js";
-import { type StoredState, waitingCalls } from "./stored-state.js";
+import { waitingCalls } from "./stored-state.js";
 import type { Turn } from "./turn.js";
 
 /** Per turn: updates are applied one at a time, even from tools that run side by side. */
@@ -83,7 +83,7 @@ const RETRY_KEY_LIFE_MS = 24 * 60 * 60 * 1000;
 
 /** Keeps the keys of writes that threw with the session, since it may be the user who asks for the retry. */
 function retryKeysOf(turn: Turn): Pick<ToolHost, "retryKeyOf" | "keepRetryKey"> {
-  const state: StoredState & { retryKeys?: { call: string; key: string; at: number }[] } = turn.state;
+  const { state } = turn;
   const now = () => turn.runtime.now().getTime();
   const hash = (signature: string) => createHash("sha256").update(signature).digest("base64");
   const recent = () => (state.retryKeys ?? []).filter(({ at }) => now() - at < RETRY_KEY_LIFE_MS);

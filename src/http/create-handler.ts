@@ -16,7 +16,7 @@ export function createHandler<Context, Data, S extends Schema, User extends Chat
 
 function serve(agent: Agent, options: HandlerOptions): (request: Request) => Promise<Response> {
   checkHandlerOptions(options);
-  const chats = new Chats({ agent, options, view: new ClientView(agent, options) });
+  const chats = new Chats({ agent, options, view: new ClientView(agent, options), unshared: new Set() });
   const count = rateLimiter(options.rateLimit);
   return async (request) => {
     let caller: Caller | undefined;

@@ -12,10 +12,14 @@ import type { TurnControls } from "./live-turn.js";
 import type { TurnRequest } from "./turn-request.js";
 import { storedPositionOf } from "./ui-messages.js";
 
+const MAX_UNSHARED = 10_000;
+
 export interface Host {
   agent: Agent;
   options: HandlerOptions;
   view: ClientView;
+  /** Chats whose session is known to have the chat's own id, by `privateId`. Their messages need no look-up. */
+  unshared: Set<string>;
 }
 
 export interface Visit extends Caller {
@@ -37,8 +41,10 @@ export async function playTurn(
   const { request, user } = visit;
   const { chatId, message, approval } = asked;
   const chat = { userId: user.userId, chatId };
-  const { session, isTaken } = await locate(agent.sessions, chat);
   const position = storedPositionOf(asked.messageId);
+  const key = privateId(chat);
+  const isKnown = message !== undefined && position === undefined && host.unshared.has(key);
+  const { session, isTaken } = isKnown ? { isTaken: false } : await locate(agent.sessions, chat);
   if (position !== undefined) {
     if (!session) throw noSuchChat();
     const stored = await storedReply(agent, session.id, position, message);
@@ -61,7 +67,7 @@ export async function playTurn(
       ? drain(agent, { ...params, sessionId }, controls)
       : agent.respond({ ...params, sessionId });
   const respondApart = () => {
-    if (!visit.newCookie || !asked.isFollowUp) return respondIn(privateId(chat));
+    if (!visit.newCookie || !asked.isFollowUp) return respondIn(key);
     throw new HttpError(401, "cookie_missing", "An anonymous chat needs its cookie, and the request had none.");
   };
   // Another user may also take the id between the look and the turn.
@@ -71,6 +77,9 @@ export async function playTurn(
         if (error instanceof WayformError && error.code === "forbidden") return respondApart();
         throw error;
       }));
+  if (host.unshared.size >= MAX_UNSHARED) host.unshared.clear();
+  if (response.session.id === chatId) host.unshared.add(key);
+  else host.unshared.delete(key);
   if (asked.mayBeEdit) await checkWasRead(agent, response.session.id, message ?? "");
   return view.reply(chatId, response, user);
 }

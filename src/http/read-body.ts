@@ -14,14 +14,15 @@ export async function readBody(request: Request, maxBytes: number): Promise<Valu
     new HttpError(413, "body_too_large", `The body is over the limit of ${maxBytes} bytes.`, headers);
   const declared = Number(request.headers.get("content-length"));
   if (declared > maxBytes) throw tooLarge();
-  const chunks: Uint8Array[] = [];
+  const decoder = new TextDecoder();
+  let text = "";
   let size = 0;
   try {
     // Cancelling would close a Node socket before the refusal is written to it.
     for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
       size += chunk.byteLength;
       if (size > maxBytes) break;
-      chunks.push(chunk);
+      text += decoder.decode(chunk, { stream: true });
     }
   } catch {
     if (size > 0) throw badRequest("The body broke off before its end.");
@@ -33,7 +34,7 @@ export async function readBody(request: Request, maxBytes: number): Promise<Valu
       "The body is empty, or was already read. Mount the handler before parsers such as express.json().",
     );
   }
-  return parse(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).text());
+  return parse(text + decoder.decode());
 }
 
 function parse(text: string): Values {

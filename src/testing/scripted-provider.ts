@@ -1,6 +1,6 @@
 import { type Awaitable, toList, type Values } from "../definition/values.js";
 import type { Act } from "../dialogue/understanding.js";
-import { throwIfAborted } from "../errors.js";
+import { abortedError, throwIfAborted } from "../errors.js";
 import type { ModelEvent, ModelRequest, Provider } from "../providers/provider.js";
 import { ProviderError } from "../providers/provider-error.js";
 import { ANY_STEP } from "../understanding/answer-parser.js";
@@ -52,7 +52,7 @@ export class ScriptedProvider implements Provider {
     const entry = typeof this.#script === "function" ? this.#script : this.#script[index];
     if (entry === undefined) throw new ProviderError("bad_request", `The script has no answer for call ${index + 1}.`);
     if (entry instanceof Error) throw entry;
-    const answer = typeof entry === "function" ? await entry(request) : entry;
+    const answer = typeof entry === "function" ? await unlessAborted(entry(request), request.signal) : entry;
     const calls = answer.toolCalls ?? [];
     const text = answer.raw ?? (calls.length > 0 ? "" : request.schema ? write(answer) : (answer.message ?? "OK."));
     for (let at = 0; at < text.length; at += this.#chunkSize) {
@@ -70,6 +70,17 @@ export class ScriptedProvider implements Provider {
     const usage = { input: Math.ceil(input / 4), cached: 0, output: Math.ceil(text.length / 4), reasoning: 0 };
     yield { type: "finish", finishReason: calls.length > 0 ? "tool_calls" : "stop", model: this.model, usage };
   }
+}
+
+/** A real provider stops on the signal, so a slow script must too. */
+function unlessAborted<T>(answer: Awaitable<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = () => reject(abortedError(signal));
+    signal.addEventListener("abort", stop, { once: true });
+    Promise.resolve(answer)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", stop));
+  });
 }
 
 function write(answer: ScriptedAnswer): string {
