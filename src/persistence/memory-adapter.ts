@@ -10,6 +10,7 @@ import type {
 } from "./adapter.js";
 import { matchesQuery } from "./adapter-support.js";
 
+/** How much a `MemoryAdapter` keeps. */
 export interface MemoryAdapterOptions {
   /** Default: 10,000. */
   maxSessions?: number;

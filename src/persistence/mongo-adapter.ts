@@ -22,6 +22,7 @@ export interface MongoCollection {
   createIndexes(indexes: { key: object }[]): Promise<unknown>;
 }
 
+/** A client, which stays yours to close, and where the collections go. */
 export interface MongoAdapterOptions {
   /** A `MongoClient`. */
   client: { db(name: string): { collection(name: string, options: object): MongoCollection } };

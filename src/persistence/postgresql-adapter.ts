@@ -16,6 +16,7 @@ export interface PostgreSQLClient {
   query(query: { text: string; values?: unknown[]; name?: string }): Promise<{ rows: unknown[] }>;
 }
 
+/** A connection, which stays yours to close, and where the tables go. */
 export interface PostgreSQLAdapterOptions {
   /** A Pool, or a connected Client. */
   client: PostgreSQLClient;

@@ -15,6 +15,7 @@ export interface PrismaDatabase {
   $transaction(work: (transaction: unknown) => Promise<unknown>): Promise<unknown>;
 }
 
+/** A generated client, which stays yours to disconnect. */
 export interface PrismaAdapterOptions {
   prisma: PrismaDatabase;
   /** The models' names on the client. Default: `wayformSession` and `wayformMessage`. */

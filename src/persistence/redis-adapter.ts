@@ -15,6 +15,7 @@ export interface RedisClient {
   eval(script: string, keyCount: number, ...keysAndArguments: (string | number)[]): Promise<unknown>;
 }
 
+/** A client, which stays yours to close, and where the keys go. */
 export interface RedisAdapterOptions {
   redis: RedisClient;
   /** Starts every key. Default: `{wayform}:`. A cluster needs the braces, which keep the keys in one slot. */

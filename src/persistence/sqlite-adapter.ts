@@ -21,6 +21,7 @@ export interface SQLiteDatabase {
   };
 }
 
+/** An open database, which stays yours to close. */
 export interface SQLiteAdapterOptions {
   db: SQLiteDatabase;
   tables?: TableNames;

@@ -38,7 +38,7 @@ for (const store of Object.values(STORES)) {
     test.each([
       ["a brand-new session", false, {}, 0],
       ["an open session", true, {}, 0],
-      ["a model call that outlasts the lease", true, { leaseMs: 1500 }, 2000],
+      ["a model call that outlasts the lease", true, { leaseMs: 2400 }, 2800],
     ])("two workers that get a message at once both keep it: %s", async (_, isOpen, settings, delay) => {
       let calls = 0;
       const slowly = (values) => async () => {

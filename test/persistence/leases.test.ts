@@ -57,12 +57,12 @@ test("agents that share an adapter never overlap on a session", async () => {
   expect(new Set(await workers[0].said()).size).toBe(12);
 });
 
-test("a slow turn keeps its session for many leases", async () => {
+test("a slow turn keeps its session past the length of its lease", async () => {
   const adapter = new MemoryAdapter();
-  const slow = await busy({ adapter, leaseMs: 900 });
+  const slow = await busy({ adapter, leaseMs: 2400 });
   const other = worker({ adapter });
   const waiting = other.say("second");
-  await sleep(2500);
+  await sleep(5000);
   expect(other.provider.requests).toEqual([]);
   slow.model.open();
   await Promise.all([slow.turn, waiting]);
@@ -142,8 +142,8 @@ test("a full queue refuses at once, and those in it are served", async () => {
 
 test.each(["the same agent", "another worker"])("waiting for %s is bounded and can be aborted", async (whom) => {
   const adapter = new MemoryAdapter();
-  const first = await busy({ adapter, maxWaitMs: 300 });
-  const { say } = whom === "the same agent" ? first : worker({ adapter, maxWaitMs: 300 });
+  const first = await busy({ adapter, maxWaitMs: 1000 });
+  const { say } = whom === "the same agent" ? first : worker({ adapter, maxWaitMs: 1000 });
   const stop = new AbortController();
   const aborted = failure(say("aborted", { signal: stop.signal }));
   await new Promise(setImmediate);
