@@ -10,8 +10,10 @@ const LIST_SCRIPTS = `
   await import("wayform");
   const session = new (await import("node:inspector")).Session();
   session.connect();
-  session.on("Debugger.scriptParsed", ({ params }) => console.log(params.url));
-  session.post("Debugger.enable");`;
+  const urls = [];
+  session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
+  session.post("Debugger.enable");
+  console.log(urls.join("\\n"));`;
 
 /** Plain Node with no loader, in the package's root, where "wayform" is the built package. */
 function node(script: string): string {
