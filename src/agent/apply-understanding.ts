@@ -4,6 +4,7 @@ import { fieldOf } from "../dialogue/collect.js";
 import type { Understanding } from "../dialogue/understanding.js";
 import { takeVerdicts } from "../dialogue/verdicts.js";
 import { asksForRoute } from "../understanding/rules/index.js";
+import { dropWaiting } from "./approvals.js";
 import type { AgentEventMap } from "./events.js";
 import { repair } from "./repair.js";
 import { cancelRoute, closeRoute, enterRoute, handOff, isAvailable, returnToSuspended } from "./route-changes.js";
@@ -51,8 +52,7 @@ async function changeRoute(turn: Turn, understanding: Understanding, by: Reader)
   let wanted = id === undefined ? undefined : turn.definition.routes.get(id);
   if (id !== undefined && !wanted) turn.distrust(`the model chose the unknown route "${id}"`);
   if (act === "handoff") return false;
-  const hadApprovals = Boolean(turn.state.waiting?.length);
-  if (act === "cancel" || act === "restart") delete turn.state.waiting;
+  const hadApprovals = (act === "cancel" || act === "restart") && dropWaiting(turn);
   if (act === "cancel") {
     if (wanted === active) wanted = undefined;
     // With nothing in progress, "cancel my booking" asks for the route that does that.

@@ -158,6 +158,7 @@ export async function briefToUnderstand(turn: Turn, instructions: Instructions):
 
 function instructionFor(said: Utterance): string {
   if (said.kind === "fixed") return `- (The app says this itself, so leave it out: ${JSON.stringify(said.text)})`;
+  if (said.kind === "aside" && said.isOutcome) return `- Say what came of the call that waited. ${said.text}`;
   if (said.kind === "aside") return "- Answer the user's side question or remark, or say that you cannot.";
   if (said.kind === "notice") {
     const lead = said.phrase === "capabilities" ? "Reply to the user, and if it helps convey" : "Convey";

@@ -1,11 +1,13 @@
 import type { ToolList } from "../definition/options.js";
 import { ProviderError } from "../providers/provider-error.js";
 import type { LoopState } from "../tools/loop-types.js";
+import { owedChecks } from "../tools/round-scope.js";
 import { type RoundReply, type RoundRequest, runToolLoop, startLoop } from "../tools/tool-loop.js";
 import { AnswerParser } from "../understanding/answer-parser.js";
 import type { Instructions } from "../understanding/instructions.js";
 import { stateMessage } from "../understanding/situation.js";
 import type { ModelRole } from "./agent-options.js";
+import { park } from "./approvals.js";
 import { briefToUnderstand, briefToWord } from "./briefing.js";
 import { hasStrongEvidence } from "./evidence.js";
 import { Gate, type GateOptions, type Ruling, toolsInScope } from "./gate.js";
@@ -61,6 +63,9 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
     canWait: resumed !== undefined || (state.waiting?.length ?? 0) < MAX_WAITING_LOOPS,
     note: (text) => stateMessage([text]),
     ask: async (request) => {
+      // A decision is carried out during a hand-off, but the bot stays silent.
+      if (resumed && turn.dialogue.handoff) return { text: "", toolCalls: [] };
+      if (request.mayFinish && owedChecks(loop).length > 0) turn.progress.holdEffects = true;
       // A refused tool update has gone back to the model, which has now seen it.
       if (loop.rounds > 0 && !turn.progress.understood && turn.progress.speech.length === 0)
         delete turn.progress.distrust;
@@ -69,8 +74,8 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
       return reply;
     },
   });
-  const others = (state.waiting ?? []).filter((waiting) => waiting !== resumed);
-  state.waiting = end === "waiting" ? [...others, resumed ?? { loop, purpose }] : others;
+  state.waiting &&= state.waiting.filter((waiting) => waiting !== resumed);
+  if (end === "waiting") park(turn, resumed ?? { loop, purpose });
   return end === "answered" ? outcome : end;
 }
 
@@ -78,7 +83,7 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
 async function askOnce(
   turn: Turn,
   role: ModelRole,
-  { instructions: fromSources, mayFinish, ...round }: RoundRequest,
+  { instructions: fromSources, mayFinish, mayStream, ...round }: RoundRequest,
   options: GateOptions,
 ): Promise<[RoundReply, Consulted]> {
   const { instructions, purpose } = options;
@@ -109,7 +114,7 @@ async function askOnce(
     const reply = await turn.stopwatch.time("llmCallMs", () =>
       callModel(turn, role, purpose, request, (text) => {
         parser.write(text);
-        return mayFinish && parser.isSpeaking ? speak(false) : undefined;
+        return mayFinish && mayStream && parser.isSpeaking ? speak(false) : undefined;
       }),
     );
     if (reply.toolCalls.length > 0 || !mayFinish) {

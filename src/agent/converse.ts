@@ -5,12 +5,12 @@ import { ProviderError } from "../providers/provider-error.js";
 import { type RulesInput, readMessage, readShortcut } from "../understanding/rules/index.js";
 import { advance } from "./advance.js";
 import { applyUnderstanding } from "./apply-understanding.js";
-import { decide, setWaitingAside } from "./approvals.js";
+import { closeLedger, decide, setWaitingAside } from "./approvals.js";
 import { type Consulted, consult } from "./consult.js";
 import { gatherEvidence, hasStrongEvidence, needsEvidence } from "./evidence.js";
 import { choicesOf } from "./questions.js";
 import { enterUnasked } from "./route-changes.js";
-import { composeSpeech, wantsModel } from "./speech.js";
+import { composeSpeech, inCodeWords, wantsModel } from "./speech.js";
 import type { WaitingLoop } from "./stored-state.js";
 import { runnerOf } from "./tool-context.js";
 import type { Turn } from "./turn.js";
@@ -18,7 +18,12 @@ import type { Turn } from "./turn.js";
 /** One turn, from the message to the reply: understand, move on, speak. */
 export async function converse(turn: Turn): Promise<void> {
   const { approval } = turn.input;
+  const wasHandedOff = turn.dialogue.handoff;
   let consulted = approval ? await resumeLoop(turn, decide(turn, approval)) : await takeMessage(turn);
+  if (approval && wasHandedOff) {
+    turn.progress.verdict = "handoff";
+    return;
+  }
   // A second wording call is only ever needed when tools of the first moved the conversation on.
   for (let calls = 0; calls < 2 && (consulted === undefined || consulted === "dropped"); calls++) {
     if (!turn.hasModel || !wantsModel(await composeSpeech(turn))) break;
@@ -35,7 +40,8 @@ export async function converse(turn: Turn): Promise<void> {
     turn.notify("toolLimit");
     if (!turn.progress.understood) await advance(turn);
   }
-  if (consulted !== "spoken") for (const { text } of await composeSpeech(turn)) turn.speaker.add(text);
+  if (consulted !== "spoken") for (const said of await composeSpeech(turn)) turn.speaker.add(inCodeWords(turn, said));
+  if (turn.calls.length > 0 && !turn.isModelDown) closeLedger(turn);
   const isUnverified = runnerOf(turn).transcript.verifications.some(({ passed }) => !passed);
   if (isUnverified) turn.speaker.add(turn.wording.say("unverified"));
 }
@@ -56,7 +62,7 @@ async function orCodeWords(turn: Turn, ask: () => Promise<Consulted>, always = f
 /** Understands the message and moves on. Gives what came of the model's call, if there was one. */
 async function takeMessage(turn: Turn): Promise<Consulted | undefined> {
   const { message } = turn.input;
-  if (message !== undefined) setWaitingAside(turn.state);
+  setWaitingAside(turn.state);
   if (turn.isResend && turn.progress.understood) return void (await advance(turn));
   await settleInterruptedRun(turn);
   await enterUnasked(turn);

@@ -1,5 +1,5 @@
 import { cleanText } from "../definition/text.js";
-import { messageOf, throwIfAborted } from "../errors.js";
+import { messageOf, throwIfAborted, unlessAborted } from "../errors.js";
 import type { Passage } from "../retrieval/retriever.js";
 import { isQuestion } from "../understanding/rules/index.js";
 import type { Turn } from "./turn.js";
@@ -38,7 +38,10 @@ export async function gatherEvidence(turn: Turn): Promise<void> {
   turn.sources = [];
   turn.emit("retrieval_start", { limit: PASSAGE_LIMIT });
   try {
-    const passages = await retriever.search(turn.input.message, { limit: PASSAGE_LIMIT, signal: turn.signal });
+    const passages = await unlessAborted(
+      retriever.search(turn.input.message, { limit: PASSAGE_LIMIT, signal: turn.signal }),
+      turn.signal,
+    );
     turn.sources = fit(passages, turn.runtime.limits.retrievalTokens);
     turn.emit("retrieval_success", { sources: turn.sources, durationMs: performance.now() - started });
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { ToolList } from "../definition/options.js";
+import { fieldOf } from "../dialogue/collect.js";
 import { ANY_STEP, type AnswerHead } from "../understanding/answer-parser.js";
 import type { Instructions } from "../understanding/instructions.js";
 import { advance } from "./advance.js";
@@ -68,6 +69,12 @@ export class Gate {
       const isUnseen = turn.route && !instructions.detailed.includes(turn.route);
       if (isUnseen && !wasUnderstood && head.route === turn.route?.id) return { kind: "reread" };
       if (head.act === "aside" && !turn.sources) await this.searchAfterAll();
+    }
+    if (purpose === "understand" && stale && !this.isApplied) {
+      // An old message may still fill what is empty, but changes and confirms nothing.
+      this.isApplied = turn.progress.understood = true;
+      const edits = head.edits.filter((edit) => turn.data[fieldOf(edit, turn.definition.fields)] === undefined);
+      if (turn.route && edits.length > 0) await applyUnderstanding(turn, { edits }, "model");
     }
     const asked = turn.dialogue.active?.question?.stepId;
     const mustWalk = purpose === "understand" || shown === undefined || data !== turn.data;

@@ -10,8 +10,8 @@ export type Utterance =
   | { kind: "fixed"; text: string }
   /** A built-in sentence, which a model rewords if it is speaking anyway. */
   | { kind: "notice"; text: string; phrase?: PhraseName; field?: string }
-  /** The answer to a side question, which only a model can give well. */
-  | { kind: "aside"; text: string }
+  /** The answer to a side question, or the outcome of an approval, which only a model can give well. */
+  | { kind: "aside"; text: string; isOutcome?: boolean }
   /** A step's guidance. `asks` is missing when the step only tells. */
   | { kind: "prompt"; text: string; guidance?: string; step: StepRef; asks?: string[] };
 

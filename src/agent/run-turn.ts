@@ -24,7 +24,14 @@ export async function runTurn(runtime: Runtime, params: RespondParams, listener?
   throwIfAborted(signal);
   runtime.checkLinks();
   const tail = Math.max(2, runtime.limits.historyWindow * (runtime.options.summarize ? 2 : 1));
-  const held = await runtime.persistence.take(sessionId, { userId, messageId, signal, tail: Math.min(tail, 10_000) });
+  const held = await runtime.persistence.take(sessionId, {
+    userId,
+    // A decision without a user is the app's own.
+    asOperator: input.approval !== undefined && userId === undefined,
+    messageId,
+    signal,
+    tail: Math.min(tail, 10_000),
+  });
   try {
     if (held.receipt) {
       const first = await fromReceipt(runtime, held);

@@ -67,7 +67,10 @@ export class Runtime {
   checkLinks(): void {
     if (this.linkedRevision === this.definition.revision) return;
     this.definition.checkLinks();
-    for (const { id, verifyWith } of this.tools.list()) {
+    for (const tool of this.tools.list()) {
+      const { id, verifyWith } = tool;
+      const denial = this.tools.denialOf(tool);
+      if (denial) this.options.logger?.warn(`Tool "${id}" is withheld: it ${denial}`, {});
       if (verifyWith === undefined || this.tools.get(verifyWith)) continue;
       throw new ToolCreationError(id, `\`verifyWith\` names the unknown tool "${verifyWith}". Add it to \`tools\`.`);
     }

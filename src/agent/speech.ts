@@ -63,3 +63,11 @@ export function aroundModel(speech: readonly Utterance[]): { before: string[]; a
   const fixedIn = (part: readonly Utterance[]) => part.flatMap(({ kind, text }) => (kind === "fixed" ? text : []));
   return { before: fixedIn(speech.slice(0, voiced)), after: fixedIn(speech.slice(voiced)) };
 }
+
+/** A prompt is said as written only by an agent that is meant to run on rules. For any other it is private. */
+export function inCodeWords(turn: Turn, said: Utterance): string {
+  const { defaultRole, options } = turn.runtime;
+  if (said.kind !== "prompt" || said.guidance === undefined || !defaultRole || options.fallbackToRules)
+    return said.text;
+  return said.asks ? turn.wording.say("ask", { fields: turn.labels(said.asks) }) : "";
+}

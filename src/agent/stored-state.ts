@@ -14,6 +14,14 @@ export interface WaitingLoop {
   purpose: "understand" | "word";
   /** The conversation has moved on since. */
   stale?: boolean;
+  /** The fingerprint of the data when it stopped. */
+  basis?: string;
+  /** The route that was active then. */
+  routeId?: string;
+  /** The read-back that its message answered. */
+  shown?: Values;
+  /** Its writes in the ledger. */
+  slots?: string[];
 }
 
 /** A turn that was saved part-way, and then failed or lost its worker. */
@@ -23,7 +31,6 @@ export interface UnfinishedTurn {
   /** The length of the history before it. */
   historyLength: number;
   progress: Progress;
-  ledger: WriteLedger;
 }
 
 /** All that is stored about a session beside its history. Changing its shape needs a new format version. */
@@ -35,7 +42,9 @@ export interface StoredState {
   timeZone?: string;
   unfinished?: UnfinishedTurn;
   /** The latest unfinished turns that another message has followed, whose resends may still come. */
-  overtaken?: { identity: string; tookEffect: boolean }[];
+  overtaken?: { identity: string; understood: boolean; ledger: WriteLedger }[];
+  /** Writes that the model has not yet answered for. */
+  ledger?: WriteLedger;
   waiting?: WaitingLoop[];
   /** The keys of the latest writes that threw, by a hash of the call. */
   retryKeys?: { call: string; key: string; at: number }[];

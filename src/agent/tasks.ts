@@ -4,6 +4,7 @@ import { render } from "../definition/template.js";
 import { pick } from "../definition/values.js";
 import { collect, fieldOf } from "../dialogue/collect.js";
 import { type BatchError, batchError } from "../dialogue/outcome.js";
+import { Requirements } from "../dialogue/requirements.js";
 import { type RouteRun, type Visit, visitOf } from "../dialogue/state.js";
 import { messageOf, throwIfAborted, WayformError } from "../errors.js";
 import type { ModelMessage } from "../providers/provider.js";
@@ -28,13 +29,6 @@ const INSTRUCTIONS = [
 /** A failed task is tried again in a later turn, so its writes are noted with its visit until it succeeds. */
 type TaskVisit = Visit & { writes?: WriteLedger };
 
-/** Whether the task's text or function names the field as a whole word. A lone letter counts only as `data.a`. */
-function mentions(step: Step, field: string): boolean {
-  const name = field.replace(/[^\p{L}\p{N}_]/gu, ".");
-  const before = field.length > 1 ? "(?<![\\p{L}\\p{N}_])" : "\\.";
-  return new RegExp(`${before}${name}(?![\\p{L}\\p{N}_])`, "u").test(String(step.task));
-}
-
 /** This task and those straight after it that are sure to be reached and need nothing from it. */
 function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step): Step[] {
   const group = [first];
@@ -43,7 +37,7 @@ function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step):
     const [next, ...others] = last.getTransitions();
     if (!next?.task || others.length > 0 || last.targets.length > 1 || route.graph.loopBody(last, next.id)) break;
     const produced = group.flatMap((step) => step.collect);
-    const reads = (field: string) => next.requires.includes(field) || mentions(next, field);
+    const reads = (field: string) => next.reads(field);
     const isPlain = [next.when, next.skipIf, next.prepare, last.finalize].every((option) => option === undefined);
     const isReady = next.requires.every((field) => turn.definition.fields.isComplete(field, turn.data[field]));
     if (!isPlain || last.wait || !isReady || produced.some(reads)) break;
@@ -53,7 +47,12 @@ function independentTasks(turn: Turn, route: Route, run: RouteRun, first: Step):
   return group;
 }
 
-async function carryOut(turn: Turn, step: Step, visit: TaskVisit): Promise<Map<string, unknown>> {
+async function carryOut(
+  turn: Turn,
+  step: Step,
+  visit: TaskVisit,
+  needed: readonly string[],
+): Promise<Map<string, unknown>> {
   const { definition, runtime } = turn;
   const role = roleFor(turn, step);
   const fields = step.collect.map((name) => definition.fields.get(name));
@@ -71,7 +70,9 @@ async function carryOut(turn: Turn, step: Step, visit: TaskVisit): Promise<Map<s
     parser.end();
     const edits = parser.head().edits.filter((edit) => step.collect.includes(fieldOf(edit, definition.fields)));
     const { changes, refusals } = collect(edits, {}, "message", definition.fields, turn.wording);
-    const reasons = refusals.map(({ message }) => message).join(" ");
+    const lacking = needed.filter((field) => !definition.fields.isComplete(field, changes.get(field)));
+    const reasons =
+      refusals.map(({ message }) => message).join(" ") || (lacking[0] && `It lacks ${lacking.join(", ")}.`);
     if (reasons) {
       objections.push(stateMessage([`Your result was refused. ${reasons}`]));
       throw new ProviderError("malformed_output", `The task's result is invalid. ${reasons}`);
@@ -89,7 +90,7 @@ async function carryOut(turn: Turn, step: Step, visit: TaskVisit): Promise<Map<s
     ledger: visit.writes,
     stepId: step.id,
     note: (text) => stateMessage([text]),
-    ask: ({ instructions, mayFinish, ...round }) => {
+    ask: ({ instructions, mayFinish, mayStream: _mayStream, ...round }) => {
       const request = { ...round, system: [system, ...instructions].join("\n\n"), schema: taskSchema(fields) };
       return withAnswerRetries(turn, async () => {
         const reply = await callModel(turn, role, "task", { ...request, messages: [...round.messages, ...objections] });
@@ -147,7 +148,9 @@ export async function runTasks(turn: Turn, route: Route, run: RouteRun, first: S
     const results = await turn.stopwatch.time("llmCallMs", () =>
       inParallel(steps, turn.runtime.limits.maxConcurrentTasks, (step) => {
         turn.emit("task_start", about(step));
-        return carryOut(turn, step, visitOf(run, step.id));
+        const needs = new Requirements(turn.definition.fields, route, run);
+        const needed = needs.missing(step.collect, turn.data).filter((field) => needs.isRequired(field, step));
+        return carryOut(turn, step, visitOf(run, step.id), needed);
       }),
     );
     for (const step of steps) {

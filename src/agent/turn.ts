@@ -82,7 +82,8 @@ export class Turn {
     this.progress = progress;
     this.historyLength = historyLength;
     this.history = held.tail.slice(0, Math.max(0, held.tail.length - (held.length - historyLength)));
-    this.ledger = this.state.unfinished?.ledger ?? {};
+    this.ledger = this.state.ledger ?? {};
+    this.state.ledger = this.ledger;
     const asked = this.dialogue.handoff ? [] : (this.dialogue.active?.question?.fields ?? []);
     this.wasAskedSecret = asked.some((field) => this.secrets.isSensitive(field));
   }
@@ -199,8 +200,8 @@ export class Turn {
   /** The state with what a resend, or the next message, needs to take the turn up again. */
   unfinishedState(): StoredState {
     const progress = storableProgress(this.progress);
-    const { historyLength, ledger } = this;
-    return { ...this.state, unfinished: { identity: identityOf(this.input), historyLength, progress, ledger } };
+    const { historyLength } = this;
+    return { ...this.state, unfinished: { identity: identityOf(this.input), historyLength, progress } };
   }
 
   /** Saves mid-turn, around a side effect. Concurrent tasks take turns at it. */

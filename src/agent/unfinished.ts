@@ -38,11 +38,16 @@ export function beginTurn(state: StoredState, input: TurnInput): Beginning {
   const earlier = overtaken.find((turn) => turn.identity === identity);
   // A late message was not written to the latest read-back, and one that went unread may have been a no.
   if (earlier || unfinished?.progress.understood === false) forgetReadBack(state.dialogue);
-  progress.understood = earlier?.tookEffect ?? false;
+  progress.understood = earlier?.understood ?? false;
   if (unfinished?.identity.startsWith("id ") && !overtaken.some((turn) => turn.identity === unfinished.identity)) {
-    const tookEffect = unfinished.progress.understood || Object.keys(unfinished.ledger).length > 0;
-    state.overtaken = [...overtaken, { identity: unfinished.identity, tookEffect }].slice(-MAX_OVERTAKEN);
+    const entry = {
+      identity: unfinished.identity,
+      understood: unfinished.progress.understood,
+      ledger: { ...state.ledger },
+    };
+    state.overtaken = [...overtaken, entry].slice(-MAX_OVERTAKEN);
   }
+  if (earlier) state.ledger = { ...earlier.ledger, ...state.ledger };
   return { isResend: earlier !== undefined, progress };
 }
 

@@ -35,6 +35,8 @@ const ENGLISH = {
   gaveUp: "I could not get the {{fields}}, so I cannot go on with that.",
   expired: "That conversation timed out, so we need to start again.",
   approval: "That needs approval before I can go on.",
+  approved: "That has been approved.",
+  declined: "That was declined, so it has not been done.",
   toolLimit: "I could not finish looking into that.",
   unverified: "I could not verify that it worked.",
   failed: "Sorry, something went wrong and I could not finish that.",

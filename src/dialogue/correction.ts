@@ -57,8 +57,9 @@ function undoIfStale(state: DialogueState, run: RouteRun, step: Step, before: Va
     delete visit.prepared;
   }
   // A task changes nothing outside, so it may be done again, unless a side effect has used its result.
-  const inputsChanged = step.requires.some((field) => !sameValue(before[field], state.data[field]));
-  if (step.task && inputsChanged && !step.collect.some((field) => run.locked.includes(field))) {
+  const isChanged = (field: string) => !step.collect.includes(field) && !sameValue(before[field], state.data[field]);
+  const inputsChanged = step.task && Object.keys(before).some((field) => isChanged(field) && step.reads(field));
+  if (inputsChanged && !step.collect.some((field) => run.locked.includes(field))) {
     undo({ wrote: [...step.collect] });
     delete run.visits[step.id];
   }

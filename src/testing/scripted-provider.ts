@@ -1,6 +1,6 @@
 import { type Awaitable, toList, type Values } from "../definition/values.js";
 import type { Act } from "../dialogue/understanding.js";
-import { abortedError, throwIfAborted } from "../errors.js";
+import { throwIfAborted, unlessAborted } from "../errors.js";
 import type { ModelEvent, ModelRequest, Provider } from "../providers/provider.js";
 import { ProviderError } from "../providers/provider-error.js";
 import { ANY_STEP } from "../understanding/answer-parser.js";
@@ -70,17 +70,6 @@ export class ScriptedProvider implements Provider {
     const usage = { input: Math.ceil(input / 4), cached: 0, output: Math.ceil(text.length / 4), reasoning: 0 };
     yield { type: "finish", finishReason: calls.length > 0 ? "tool_calls" : "stop", model: this.model, usage };
   }
-}
-
-/** A real provider stops on the signal, so a slow script must too. */
-function unlessAborted<T>(answer: Awaitable<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const stop = () => reject(abortedError(signal));
-    signal.addEventListener("abort", stop, { once: true });
-    Promise.resolve(answer)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", stop));
-  });
 }
 
 function write(answer: ScriptedAnswer): string {

@@ -1,7 +1,7 @@
 import { cleanText } from "../definition/text.js";
 import type { Tool } from "../definition/tool.js";
 import { copyJson, fingerprint, isRecord, type Values } from "../definition/values.js";
-import { messageOf, throwIfAborted } from "../errors.js";
+import { messageOf, throwIfAborted, unlessAborted } from "../errors.js";
 import type { ModelToolCall } from "../providers/provider.js";
 import type { CallOutcome, LoopState, RoundCall, ToolHost, ToolTranscript, WriteIntent } from "./loop-types.js";
 import { cutTo, reportsFailure, resultText } from "./result-text.js";
@@ -178,7 +178,8 @@ export class CallRunner {
     try {
       const { value, refusals } = await this.host.withContext(key, async (toolContext) => {
         const isDeclined =
-          typeof tool.approval === "function" && (await tool.approval(copyJson(args), toolContext)) !== true;
+          typeof tool.approval === "function" &&
+          (await unlessAborted(tool.approval(copyJson(args), toolContext), this.host.signal)) !== true;
         if (isDeclined) throw new Error(DECLINED);
         return this.manager.execute(tool, args, toolContext);
       });

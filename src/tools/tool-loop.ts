@@ -13,6 +13,8 @@ export interface RoundRequest {
   toolChoice?: "none";
   /** False while a check is owed: whatever the model answers must then not be used. */
   mayFinish: boolean;
+  /** False where a call needs approval or a check: words that come with one may claim what has not happened. */
+  mayStream: boolean;
 }
 
 export interface RoundReply {
@@ -86,6 +88,7 @@ export async function runToolLoop(
       tools,
       instructions,
       mayFinish,
+      mayStream: isLast || ![...scope.allowed.tools.values()].some(({ tool }) => tool.approval || tool.verifyWith),
       ...(isLast && { toolChoice: "none" }),
     });
     if (isLast || (mayFinish && reply.toolCalls.length === 0)) {
@@ -114,7 +117,7 @@ function recallWrites(runner: CallRunner, loop: LoopState, scope: RoundScope, op
     result: outcome?.text ?? "The outcome is unknown. A retry is safe only with exactly these arguments.",
     isError: outcome?.isError ?? true,
   }));
-  loop.opening = [...loop.opening, options.note(`An earlier attempt broke off. ${describeCalls(told)}`)];
+  loop.opening = [...loop.opening, options.note(`An earlier attempt broke off or waits. ${describeCalls(told)}`)];
   for (const { toolName, outcome } of left) {
     const isChecked = runner.transcript.verifications.some((check) => check.toolName === toolName);
     if (outcome?.succeeded && !isChecked) oweCheck(loop, scope, toolName);

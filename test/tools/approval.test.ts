@@ -70,7 +70,7 @@ describe.each(MODES)("a tool that needs approval, through %s", (mode) => {
     const { refund, worker, ask } = desk();
     const approval = await ask();
     for (const params of [deciding({ id: "other" }, true), { ...deciding(approval, true), sessionId: "other" }]) {
-      await expect(worker().say(params)).rejects.toMatchObject({ code: "approval_not_pending" });
+      await expect(worker().say(params)).rejects.toMatchObject({ code: "session_not_found" });
     }
     expect(refund.runs).toEqual([]);
   });

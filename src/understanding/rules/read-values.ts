@@ -58,7 +58,7 @@ export function settle(slot: Slot, readings: Choice[]): Values {
   const offered = spelled.filter((reading) => slot.offered?.includes(reading));
   const left = [allowed, offered, spelled].find((list) => list.length > 0) ?? [];
   if (left.length === 1) return { edits: [{ op: "set", field: slot.path, value: left[0] }] };
-  const isDoubt = left.length > 1 && left.length <= MAX_READINGS && !slot.path.includes(".");
+  const isDoubt = left.length > 1 && left.length <= MAX_READINGS;
   return { edits: [], ...(isDoubt && { doubt: { field: slot.path, readings: left } }) };
 }
 

@@ -98,7 +98,6 @@ export async function slotsOf(input: RulesInput, route: Route, fields = route.us
     // Choices from code may need the answers before them.
     const isReady = asked.includes(field) || (step?.requires ?? []).every((name) => data[name] !== undefined);
     const ownChoices = isReady ? await input.choicesFor(field) : definition.fields.listedChoices(field);
-    const offer = question?.offer?.field === field ? question.offer.choices : undefined;
 
     const add = (path: string, name: string, whole: JsonSchema, current: unknown): void => {
       const isList = typeOf(whole) === "array";
@@ -109,6 +108,7 @@ export async function slotsOf(input: RulesInput, route: Route, fields = route.us
         return;
       }
       const isPart = path !== field;
+      const offer = question?.offer?.field === path ? question.offer.choices : undefined;
       const choices = isPart ? (schema.enum as Choice[] | undefined) : ownChoices;
       const labels = union([humanize(name)], whole.title ? [whole.title] : []);
       const names = union(labels, ...labels.map((label) => synonymsOf(label, input, route)));
@@ -121,11 +121,11 @@ export async function slotsOf(input: RulesInput, route: Route, fields = route.us
         schema,
         isList,
         choices,
-        offered: isPart ? undefined : offer,
+        offered: offer,
         names,
         keywords: telling.length > 0 ? telling : keywords,
         hint: `${whole.description ?? ""} ${isPart ? "" : (prompt ?? "")}`.toLowerCase(),
-        isAsked: isAsked || (!isPart && offer !== undefined),
+        isAsked: isAsked || offer !== undefined,
         current,
       });
     };
