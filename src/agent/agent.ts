@@ -6,10 +6,10 @@ import type { Values } from "../definition/values.js";
 import type { AgentOptions } from "./agent-options.js";
 import type { AgentEvent } from "./events.js";
 import type { AgentResponse, RespondParams, StreamChunk } from "./response.js";
-import { runTurn } from "./run-turn.js";
 import { Runtime } from "./runtime.js";
 import { SessionManager } from "./session-manager.js";
-import { streamTurn } from "./stream-turn.js";
+import { runTurn } from "./turn/run-turn.js";
+import { streamTurn } from "./turn/stream-turn.js";
 
 /** The data type that was given, or else the one that the schema implies. */
 export type AgentData<Data, S> = unknown extends Data ? DataOf<S> : Data;

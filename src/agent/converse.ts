@@ -3,17 +3,17 @@ import type { Understanding } from "../dialogue/understanding.js";
 import { hasUnjudged } from "../dialogue/verdicts.js";
 import { ProviderError } from "../providers/provider-error.js";
 import { type RulesInput, readMessage, readShortcut } from "../understanding/rules/index.js";
-import { advance } from "./advance.js";
-import { applyUnderstanding } from "./apply-understanding.js";
-import { closeLedger, decide, setWaitingAside } from "./approvals.js";
-import { type Consulted, consult } from "./consult.js";
-import { gatherEvidence, hasStrongEvidence, needsEvidence } from "./evidence.js";
-import { choicesOf } from "./questions.js";
-import { enterUnasked } from "./route-changes.js";
-import { composeSpeech, inCodeWords, wantsModel } from "./speech.js";
-import type { WaitingLoop } from "./stored-state.js";
-import { runnerOf } from "./tool-context.js";
-import type { Turn } from "./turn.js";
+import { applyUnderstanding } from "./message/apply-understanding.js";
+import { closeLedger, decide, setWaitingAside } from "./model/approvals.js";
+import { type Consulted, consult } from "./model/consult.js";
+import { gatherEvidence, hasStrongEvidence, needsEvidence } from "./model/evidence.js";
+import { composeSpeech, inCodeWords, wantsModel } from "./model/speech.js";
+import { advance } from "./steps/advance.js";
+import { choicesOf } from "./steps/questions.js";
+import { enterUnasked } from "./steps/route-changes.js";
+import { runnerOf } from "./steps/tool-context.js";
+import type { WaitingLoop } from "./turn/stored-state.js";
+import type { Turn } from "./turn/turn.js";
 
 /** One turn, from the message to the reply: understand, move on, speak. */
 export async function converse(turn: Turn): Promise<void> {

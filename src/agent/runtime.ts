@@ -11,8 +11,8 @@ import { ToolManager } from "../tools/tool-manager.js";
 import { InstructionCache } from "../understanding/instructions.js";
 import { type AgentOptions, DEFAULT_LIMITS, type Limits, type ModelRole } from "./agent-options.js";
 import type { AgentEvent } from "./events.js";
-import { checkLocale, checkTimeZone } from "./input.js";
-import type { StoredState } from "./stored-state.js";
+import { checkLocale, checkTimeZone } from "./turn/input.js";
+import type { StoredState } from "./turn/stored-state.js";
 
 const OPTIONS =
   "name description goal identity personality schema fields routes initialData remember wording guidelines rules prohibitions terms knowledgeBase provider models model fallbackToRules prices tools capabilities retriever context contextProvider hooks persistence summarize maxStepsPerBatch locale timeZone now limits logger".split(

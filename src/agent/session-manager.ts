@@ -11,12 +11,12 @@ import type {
   SessionFilter,
   StoredSession,
 } from "../persistence/session.js";
-import { checkMessage } from "./input.js";
-import { loadContext } from "./open-turn.js";
+import { followCorrections, storeValues } from "./message/store-values.js";
 import type { Runtime } from "./runtime.js";
-import { followCorrections, storeValues } from "./store-values.js";
-import { type StoredState, statusOf, viewSession } from "./stored-state.js";
-import { Turn } from "./turn.js";
+import { checkMessage } from "./turn/input.js";
+import { loadContext } from "./turn/open-turn.js";
+import { type StoredState, statusOf, viewSession } from "./turn/stored-state.js";
+import { Turn } from "./turn/turn.js";
 
 const STATUSES: readonly SessionStatus[] = ["active", "idle", "handoff", "awaiting_approval"];
 
