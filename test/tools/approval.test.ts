@@ -69,8 +69,9 @@ describe.each(MODES)("a tool that needs approval, through %s", (mode) => {
   it("refuses an unknown approval, and one of another session", async () => {
     const { refund, worker, ask } = desk();
     const approval = await ask();
+    await worker().say({ sessionId: "other", message: "Hello" });
     for (const params of [deciding({ id: "other" }, true), { ...deciding(approval, true), sessionId: "other" }]) {
-      await expect(worker().say(params)).rejects.toMatchObject({ code: "session_not_found" });
+      await expect(worker().say(params)).rejects.toMatchObject({ code: "approval_not_pending" });
     }
     expect(refund.runs).toEqual([]);
   });
