@@ -11,7 +11,6 @@ import { composeSpeech, inCodeWords, wantsModel } from "./model/speech.js";
 import { advance } from "./steps/advance.js";
 import { choicesOf } from "./steps/questions.js";
 import { enterUnasked } from "./steps/route-changes.js";
-import { runnerOf } from "./steps/tool-context.js";
 import type { WaitingLoop } from "./turn/stored-state.js";
 import type { Turn } from "./turn/turn.js";
 
@@ -42,7 +41,7 @@ export async function converse(turn: Turn): Promise<void> {
   }
   if (consulted !== "spoken") for (const said of await composeSpeech(turn)) turn.speaker.add(inCodeWords(turn, said));
   if (turn.calls.length > 0 && !turn.isModelDown) closeLedger(turn);
-  const isUnverified = runnerOf(turn).transcript.verifications.some(({ passed }) => !passed);
+  const isUnverified = turn.transcript.verifications.some(({ passed }) => !passed);
   if (isUnverified) turn.speaker.add(turn.wording.say("unverified"));
 }
 

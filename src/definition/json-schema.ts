@@ -47,7 +47,6 @@ export type InferData<S> = S extends { readonly "~standard": { readonly types?: 
             ? InferType<Type extends readonly (infer Each)[] ? Each : Type, S>
             : unknown;
 
-/** @inline */
 type InferObject<Properties, Needed> = {
   -readonly [Name in keyof Properties as Name extends Needed ? Name : never]: InferData<Properties[Name]>;
 } & {
@@ -56,7 +55,6 @@ type InferObject<Properties, Needed> = {
   ? { [Name in keyof Both]: Both[Name] }
   : never;
 
-/** @inline */
 type InferType<Type, S> = Type extends "string"
   ? string
   : Type extends "number" | "integer"

@@ -26,6 +26,13 @@ export function copyJson<T>(value: T): T {
   return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
 }
 
+/** A copy of stored data, whose values are JSON already and mostly need no copying. */
+export function copyData(data: Values): Values {
+  const copy: Values = {};
+  for (const field of Object.keys(data)) copy[field] = copyJson(data[field]);
+  return copy;
+}
+
 export function pick(data: Values, fields: Iterable<string>): Values {
   const picked: Values = {};
   for (const field of fields) if (data[field] !== undefined) picked[field] = data[field];
@@ -37,7 +44,9 @@ export function omit(data: Values, fields: readonly string[]): Values {
 }
 
 export function union<T>(...lists: readonly (readonly T[])[]): T[] {
-  return [...new Set(([] as T[]).concat(...lists))];
+  const all = new Set<T>();
+  for (const list of lists) for (const item of list) all.add(item);
+  return [...all];
 }
 
 export function toList<T>(value: T | readonly T[] | undefined): readonly T[] {

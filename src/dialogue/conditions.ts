@@ -50,7 +50,11 @@ export async function nextTarget(
 }
 
 export function sentencesOf(...conditions: (Condition | undefined)[]): string[] {
-  return conditions.flatMap((condition) => toList(condition)).filter((single) => typeof single === "string");
+  const sentences: string[] = [];
+  for (const condition of conditions) {
+    for (const single of toList(condition)) if (typeof single === "string") sentences.push(single);
+  }
+  return sentences;
 }
 
 export function functionsOf(condition: Condition | undefined): SingleCondition[] {

@@ -16,6 +16,8 @@ export interface LeaseHost {
   onAbandon(holder: string): void;
 }
 
+type Listing = Pick<SessionRecord, "id" | "userId" | "status" | "updatedAt">;
+
 export type Header = Omit<SessionBody, "state" | "holder">;
 
 /**
@@ -36,12 +38,12 @@ export class Lease {
   /** `found` and `body` are kept as they are until the first save, which goes on from `header`. */
   constructor(
     private readonly host: LeaseHost,
-    found: Omit<SessionRecord, "version" | "leasedUntil" | "body">,
+    found: Listing,
     body: Omit<SessionBody, "holder">,
     header: Header,
   ) {
     this.#header = header;
-    this.#record = this.#next({ ...found, body: this.#encode(body) }, true);
+    this.#record = this.#next(found, encode("session", this.#held(body)), true);
   }
 
   /** Gives whether the session is now this turn's. */
@@ -79,10 +81,12 @@ export class Lease {
       if (!keep && append.length === 0) {
         header.silentCommits = [...header.silentCommits, version].slice(-SILENT_COMMITS_KEPT);
       }
-      const body = this.#encode({ ...header, state });
+      const body = this.#held({ state, ...header });
       checkReadable(body);
+      const { id, userId } = this.#record;
+      const record = this.#next({ id, userId, status, updatedAt }, encode("session", body), keep, version);
       try {
-        await this.#write({ ...this.#next({ ...this.#record, status, updatedAt, body }, keep), version }, append);
+        await this.#write(record, append);
       } catch (error) {
         this.#failure = error;
         throw error;
@@ -99,7 +103,7 @@ export class Lease {
       const free = (record: SessionRecord) =>
         record.status === OPENING
           ? store.delete(record.id, record.version)
-          : store.write({ record: this.#next(record, false), expected: record.version, append: [] });
+          : store.write({ record: this.#next(record, record.body, false), expected: record.version, append: [] });
       try {
         if (await free(this.#record)) return;
         // A write that seemed to fail may have got through.
@@ -155,7 +159,7 @@ export class Lease {
       if (this.#isOver) return;
       if (performance.now() > deadline) return this.host.onEnd();
       try {
-        if (!this.#failure) await this.#write(this.#next(this.#record, true), []);
+        if (!this.#failure) await this.#write(this.#next(this.#record, this.#record.body, true), []);
       } catch (error) {
         if ((error as WayformError).code !== "storage_unavailable") {
           this.#failure = error;
@@ -180,12 +184,17 @@ export class Lease {
     return done;
   }
 
-  #next(record: Omit<SessionRecord, "version" | "leasedUntil">, keep: boolean): SessionRecord {
-    return { ...record, version: crypto.randomUUID(), leasedUntil: keep ? Date.now() + this.host.leaseMs : 0 };
+  #next(
+    { id, userId, status, updatedAt }: Listing,
+    body: string,
+    keep: boolean,
+    version: string = crypto.randomUUID(),
+  ): SessionRecord {
+    return { id, userId, status, updatedAt, body, version, leasedUntil: keep ? Date.now() + this.host.leaseMs : 0 };
   }
 
-  #encode(body: Omit<SessionBody, "holder">): string {
-    return encode("session", { ...body, holder: { id: this.#holder, leaseMs: this.host.leaseMs } });
+  #held({ createdAt, seq, start, silentCommits, state }: Omit<SessionBody, "holder">): SessionBody {
+    return { createdAt, seq, start, silentCommits, state, holder: { id: this.#holder, leaseMs: this.host.leaseMs } };
   }
 
   #holds(stored: SessionRecord): boolean {

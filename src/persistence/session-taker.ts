@@ -41,7 +41,7 @@ export class SessionTaker {
     try {
       for (let delay = FIRST_POLL_MS; ; delay = Math.min(delay * 1.5, LONGEST_POLL_MS)) {
         const snapshot = await this.store.read(id, { tail, messageId });
-        const found = snapshot && { ...snapshot, body: decodeSession(snapshot.record) };
+        const found = snapshot && { body: decodeSession(snapshot.record), ...snapshot };
         checkOwner(found?.record, options);
         throwIfAborted(signal);
         if (found?.receipt !== undefined) return answered(found, found.receipt, leave);

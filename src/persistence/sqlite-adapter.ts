@@ -10,6 +10,7 @@ import type {
 import { checkDriver, checkTableNames, onFirstUse, type TableNames, toRecord } from "./adapter-support.js";
 import { listStatement, RECORD_COLUMNS, recordValues } from "./sql.js";
 
+/** @inline */
 type Value = string | number | null;
 
 /** The part of a better-sqlite3, libsql or `node:sqlite` database that is used. */

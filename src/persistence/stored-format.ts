@@ -44,15 +44,15 @@ let compile: ReturnType<typeof createCompiler> | undefined;
 /** JSON escapes NUL and half characters, so every store can keep the result as text. */
 export function encode<K extends Kind>(kind: K, body: Bodies[K]): string {
   try {
-    return JSON.stringify({ ...body, format: FORMAT });
+    return JSON.stringify(Object.assign({}, body, { format: FORMAT }));
   } catch (cause) {
     throw new WayformError("invalid_data", `The ${kind} cannot be stored as JSON: ${messageOf(cause)}`, { cause });
   }
 }
 
 /** Failing one turn is better than saving a session that no later turn can open. */
-export function checkReadable(sessionBody: string): void {
-  const fault = faultIn("session", JSON.parse(sessionBody));
+export function checkReadable(body: SessionBody): void {
+  const fault = faultIn("session", body);
   if (fault) throw new WayformError("invalid_data", `The session cannot be stored: ${fault}.`);
 }
 

@@ -31,7 +31,6 @@ interface Read {
 
 /** Runs the tool calls of one turn. Budgets and remembered reads span all of the turn's loops. */
 export class CallRunner {
-  readonly transcript: ToolTranscript = { rounds: [], limitReached: false, verifications: [] };
   /** Tools that the model asked for where they may not run. */
   readonly outOfScope = new Set<string>();
   /** The writes that this turn has made. Any other in a ledger is left from an attempt that broke off. */
@@ -42,6 +41,7 @@ export class CallRunner {
   constructor(
     readonly manager: ToolManager,
     readonly host: ToolHost,
+    readonly transcript: ToolTranscript,
   ) {}
 
   /** For a side effect, after which an earlier read may be stale. */

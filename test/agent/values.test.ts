@@ -198,6 +198,16 @@ describe.each(MODES)("values, by %s", (mode) => {
     expect((await agent.sessions.history("s"))[0].content).toBe("my PIN is ••••");
   });
 
+  test("a secret that is refused is masked whole, even if only a part of it was read", async () => {
+    const options = form(
+      { name: text, pin: { type: "string", minLength: 8 } },
+      { fields: { pin: { sensitive: true } } },
+    );
+    const { agent, say } = bot(options, mode);
+    await say("it is 1234 567", { values: { pin: "1234" } });
+    expect((await agent.sessions.history("s"))[0].content).toBe("it is •••• ••••");
+  });
+
   test("a sensitive value, even a refused one, shows in no event, log, read-back or history", async () => {
     const seen = [];
     const logger = { warn: (...entry) => seen.push(entry), error: (...entry) => seen.push(entry) };

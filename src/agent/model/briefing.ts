@@ -12,7 +12,6 @@ import { agentLines, type Instructions } from "../../understanding/instructions.
 import { isWordedByCode } from "../../understanding/route-outline.js";
 import { clockLine, defuse, knownLine, stateMessage } from "../../understanding/situation.js";
 import { choicesOf } from "../steps/questions.js";
-import { runnerOf } from "../steps/tool-context.js";
 import type { Utterance } from "../turn/progress.js";
 import { approvalsOf } from "../turn/stored-state.js";
 import type { Turn } from "../turn/turn.js";
@@ -38,25 +37,30 @@ function stepsAhead(turn: Turn, route: Route): Step[] {
 const promptLine = (step: Step): GuidanceLine[] =>
   step.prompt && !isStatic(step.prompt) && !isWordedByCode(step) ? [{ label: "Prompt", text: step.prompt }] : [];
 
+const varyingLines = new WeakMap<object, GuidanceLine[]>();
+
+function varyingOf(owner: object, prefix: string, linesOf: () => GuidanceLine[]): GuidanceLine[] {
+  const lines =
+    varyingLines.get(owner) ??
+    linesOf().flatMap((line) => (isFixedLine(line) ? [] : { ...line, label: prefix + line.label }));
+  varyingLines.set(owner, lines);
+  return lines;
+}
+
 /** The developer's guidance that depends on the session: templates, and guidelines that code decides. */
 async function varyingGuidance(turn: Turn, routes: readonly Route[], steps: readonly Step[], scope: () => Scope) {
-  const owners: [string, GuidanceLine[]][] = [
-    ["", agentLines(turn.definition.options)],
-    ...routes.map((route): [string, GuidanceLine[]] => [`Route ${route.id}, `, guidanceLines(route.options)]),
-    ...steps.map((step): [string, GuidanceLine[]] => [
-      `Step ${step.id}, `,
-      [...promptLine(step), ...guidanceLines(step)],
-    ]),
-  ];
+  const { definition } = turn;
+  const due = [...varyingOf(definition, "", () => agentLines(definition.options))];
+  for (const route of routes) due.push(...varyingOf(route, `Route ${route.id}, `, () => guidanceLines(route.options)));
+  for (const step of steps)
+    due.push(...varyingOf(step, `Step ${step.id}, `, () => [...promptLine(step), ...guidanceLines(step)]));
   const lines: string[] = [];
-  for (const [owner, own] of owners) {
-    for (const line of own.filter((candidate) => !isFixedLine(candidate))) {
-      try {
-        if (await allHold(line.gates, turn.judge())) lines.push(`${owner}${line.label}: ${render(line.text, scope())}`);
-      } catch (error) {
-        // A step ahead may well need data that is not there yet.
-        if (!owner.startsWith("Step")) turn.log("warn", `${owner}${line.label} threw and was left out`, error);
-      }
+  for (const { label, gates, text } of due) {
+    try {
+      if (await allHold(gates, turn.judge())) lines.push(`${label}: ${render(text, scope())}`);
+    } catch (error) {
+      // A step ahead may well need data that is not there yet.
+      if (!label.startsWith("Step")) turn.log("warn", `${label} threw and was left out`, error);
     }
   }
   return lines;
@@ -117,7 +121,7 @@ function whereLines(turn: Turn): (string | false | undefined)[] {
 }
 
 function backgroundLines(turn: Turn): (string | false | undefined)[] {
-  const calls = runnerOf(turn).transcript.rounds.flatMap((round) => (round.stepId ? [] : round.calls));
+  const calls = turn.transcript.rounds.flatMap((round) => (round.stepId ? [] : round.calls));
   const approvals = approvalsOf(turn.state).map(({ id: _id, ...call }) => JSON.stringify(call));
   const sources = (turn.sources ?? []).map(({ id, title, text }) => JSON.stringify({ source: title ?? id, text }));
   return [

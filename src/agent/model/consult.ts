@@ -23,12 +23,18 @@ export type Consulted = "spoken" | "dropped" | "blank" | "reread" | "waiting" | 
 const ROUNDS_WITH_STRONG_EVIDENCE = 3;
 const MAX_WAITING_LOOPS = 10;
 
+const offers = new WeakMap<Instructions, ToolList>();
+
 /** Every tool of the routes that the model can see, so that the list does not change from step to step. */
-function toolsOnOffer(turn: Turn, { detailed }: Instructions): ToolList {
-  const steps = detailed.flatMap((route) => route.getAllSteps()).filter((step) => !step.task);
-  return [turn.runtime.options, ...detailed.map((route) => route.options), ...steps].flatMap(
-    ({ tools }) => tools ?? [],
-  );
+function toolsOnOffer(turn: Turn, instructions: Instructions): ToolList {
+  const known = offers.get(instructions);
+  if (known) return known;
+  const routes = instructions.detailed;
+  const steps = routes.flatMap((route) => route.getAllSteps()).filter((step) => !step.task);
+  const owners = [turn.runtime.options, ...routes.map((route) => route.options), ...steps];
+  const offer = owners.flatMap(({ tools }) => tools ?? []);
+  offers.set(instructions, offer);
+  return offer;
 }
 
 /** Asks the model, with its tools, and says its message if the gate lets it through. */
@@ -59,7 +65,7 @@ export async function consult(turn: Turn, purpose: WaitingLoop["purpose"], resum
     withhold: (tool) => runtime.effectTools.has(tool) || (isStrong && tool.search === true),
     maxRounds: isStrong ? Math.min(maxToolRounds, ROUNDS_WITH_STRONG_EVIDENCE) : maxToolRounds,
     // After a cancel or a hand-off, and once the limit is hit, the model only speaks.
-    forbidCalls: runner.transcript.limitReached || turn.progress.holdEffects === true || turn.dialogue.handoff === true,
+    forbidCalls: turn.transcript.limitReached || turn.progress.holdEffects === true || turn.dialogue.handoff === true,
     canWait: resumed !== undefined || (state.waiting?.length ?? 0) < MAX_WAITING_LOOPS,
     note: (text) => stateMessage([text]),
     ask: async (request) => {

@@ -101,19 +101,23 @@ function retryKeysOf(turn: Turn): Pick<ToolHost, "retryKeyOf" | "keepRetryKey"> 
 export function runnerOf(turn: Turn): CallRunner {
   const runner =
     runners.get(turn) ??
-    new CallRunner(turn.runtime.tools, {
-      signal: turn.signal,
-      ledger: turn.ledger,
-      maxResultLength: turn.runtime.limits.maxToolResultLength,
-      withContext: (key, work) => withToolContext(turn, key, work),
-      basis: () => [turn.data, turn.context],
-      defuse,
-      ...retryKeysOf(turn),
-      checkpoint: () => turn.checkpoint(),
-      isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
-      emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),
-      warn: (message, error) => turn.log("warn", message, error),
-    });
+    new CallRunner(
+      turn.runtime.tools,
+      {
+        signal: turn.signal,
+        ledger: turn.ledger,
+        maxResultLength: turn.runtime.limits.maxToolResultLength,
+        withContext: (key, work) => withToolContext(turn, key, work),
+        basis: () => [turn.data, turn.context],
+        defuse,
+        ...retryKeysOf(turn),
+        checkpoint: () => turn.checkpoint(),
+        isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
+        emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),
+        warn: (message, error) => turn.log("warn", message, error),
+      },
+      turn.transcript,
+    );
   runners.set(turn, runner);
   return runner;
 }

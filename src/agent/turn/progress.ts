@@ -54,6 +54,8 @@ export interface Progress {
   counted: string[];
 }
 
+const LISTS = ["speech", "closing", "executed", "refusals", "errors", "blocked", "held", "counted"] as const;
+
 export function startProgress(): Progress {
   return {
     understood: false,
@@ -67,6 +69,12 @@ export function startProgress(): Progress {
     held: [],
     counted: [],
   };
+}
+
+export function copyProgress(progress: Progress): Progress {
+  const copy = { ...progress };
+  for (const list of LISTS) copy[list] = [...progress[list]] as never;
+  return copy;
 }
 
 /** What was thrown cannot be stored, and may hold what should not be. */

@@ -3,7 +3,6 @@ import { validationFailure } from "../../dialogue/refusal.js";
 import { recordOf } from "../../tools/tool-loop.js";
 import { usageOf } from "../model/model-call.js";
 import type { AgentResponse, ResponseMetadata } from "../response.js";
-import { runnerOf } from "../steps/tool-context.js";
 import { viewSession } from "./stored-state.js";
 import type { Turn } from "./turn.js";
 
@@ -32,9 +31,14 @@ export function resultOf(turn: Turn): AgentResponse {
   const error = errors.findLast(
     (candidate) => candidate.type === (progress.verdict === "llm_error" ? "llm_call" : type),
   );
-  const session = viewSession({ ...turn.held, updatedAt: turn.runtime.now().getTime() }, state, turn.definition);
+  const { id, userId, createdAt } = turn.held;
+  const session = viewSession(
+    { id, userId, createdAt, updatedAt: turn.runtime.now().getTime() },
+    state,
+    turn.definition,
+  );
   const asking = progress.verdict === "awaiting_approval" ? undefined : session.asking;
-  const { transcript } = runnerOf(turn);
+  const { transcript } = turn;
   const waitingRound = progress.verdict === "awaiting_approval" ? state.waiting?.at(-1)?.loop.round : undefined;
   const settled = (waitingRound?.calls ?? []).filter(({ outcome }) => outcome).map(recordOf);
   return {

@@ -43,6 +43,7 @@ export async function runTurn(runtime: Runtime, params: RespondParams, listener?
     const about = () => ({ message: input.message, calls: turn.calls, durationMs: performance.now() - started });
     try {
       const end = await play(turn);
+      if (runtime.listeners.isEmpty) return end;
       const { stoppedReason, executedSteps, error } = end.response;
       turn.emit("batch_complete", { stoppedReason, batchSize: executedSteps.length, timing: turn.stopwatch.read() });
       turn.emit("turn_complete", {

@@ -1,6 +1,6 @@
 import type { Definition } from "../../definition/definition.js";
 import type { Approval, Asking, SessionState, SessionStatus } from "../../definition/options.js";
-import { copyJson, type Values } from "../../definition/values.js";
+import { copyData, type Values } from "../../definition/values.js";
 import type { DialogueState, Question, RouteRun } from "../../dialogue/state.js";
 import type { StoredSession } from "../../persistence/persistence-manager.js";
 import { argumentsOf } from "../../tools/call-runner.js";
@@ -95,7 +95,7 @@ function positionOf({ question, cursor, visits }: RouteRun): Partial<SessionStat
 
 /** The session as the app sees it: a copy, without the engine's bookkeeping. */
 export function viewSession(
-  session: StoredSession<StoredState>,
+  session: Pick<StoredSession<StoredState>, "id" | "userId" | "createdAt" | "updatedAt">,
   state: StoredState,
   definition: Definition,
 ): SessionState {
@@ -105,7 +105,7 @@ export function viewSession(
   const approvals = approvalsOf(state);
   return {
     id: session.id,
-    data: copyJson(data),
+    data: copyData(data),
     status: statusOf(state),
     ...(session.userId !== undefined && { userId: session.userId }),
     ...(active && { currentRoute: name(active), ...positionOf(active) }),

@@ -11,11 +11,11 @@ import { type DialogueState, emptyDialogue } from "../../dialogue/state.js";
 import { Vetter } from "../../dialogue/vet.js";
 import type { HeldSession, HistoryItem } from "../../persistence/persistence-manager.js";
 import type { Passage } from "../../retrieval/retriever.js";
-import type { WriteLedger } from "../../tools/loop-types.js";
+import type { ToolTranscript, WriteLedger } from "../../tools/loop-types.js";
 import type { AgentEvent, AgentEventMap, CallTrace } from "../events.js";
 import type { Runtime } from "../runtime.js";
 import type { TurnInput } from "./input.js";
-import { type Progress, storableError } from "./progress.js";
+import { copyProgress, type Progress, storableError } from "./progress.js";
 import { maskSuspects, Secrets } from "./secrets.js";
 import { type DeltaListener, Speaker } from "./speaker.js";
 import { type StoredState, statusOf, viewSession } from "./stored-state.js";
@@ -33,6 +33,7 @@ export class Turn {
   readonly speaker: Speaker;
   readonly stopwatch = new Stopwatch();
   readonly calls: CallTrace[] = [];
+  readonly transcript: ToolTranscript = { rounds: [], limitReached: false, verifications: [] };
   readonly ledger: WriteLedger;
   /** The messages before this one. */
   readonly history: HistoryItem[];
@@ -116,7 +117,12 @@ export class Turn {
   get maskedMessage(): string | undefined {
     const understood = this.progress.understood || this.dialogue.handoff === true;
     const { message } = this.input;
-    return message && this.secrets.maskMessage(message, { understood, wasAsked: this.wasAskedSecret });
+    // A refused secret may have been read only in part.
+    const isRefused = this.progress.refusals.some(({ field }) => this.secrets.isSensitive(field));
+    return (
+      message &&
+      this.secrets.maskMessage(message, { understood: understood && !isRefused, wasAsked: this.wasAskedSecret })
+    );
   }
 
   /** The developer's code gets copies, so that it cannot store a value by assignment. */
@@ -177,14 +183,15 @@ export class Turn {
   /** Gives a function that undoes all since now, unless a side effect has happened. It says whether it did. */
   snapshot(): () => boolean {
     const { effects, context } = this;
-    const { errors } = this.progress;
-    const errorCount = errors.length;
-    const saved = JSON.stringify([this.dialogue, this.state.context, { ...this.progress, errors: [] }]);
+    // Data and the entries of progress are replaced, never changed, so they need no deep copy.
+    const { data, ...rest } = this.dialogue;
+    const dialogue = JSON.stringify(rest);
+    const progress = copyProgress(this.progress);
+    const storedContext = this.state.context;
     return () => {
       if (this.effects !== effects) return false;
-      const [dialogue, storedContext, progress] = JSON.parse(saved);
-      Object.assign(this.state, { dialogue, context: storedContext ?? undefined });
-      this.progress = { ...progress, errors: errors.slice(0, errorCount) };
+      Object.assign(this.state, { dialogue: { data, ...JSON.parse(dialogue) }, context: storedContext });
+      this.progress = copyProgress(progress);
       this.context = context;
       return true;
     };
