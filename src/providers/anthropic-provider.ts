@@ -7,7 +7,10 @@ import { type Attempt, VendorCaller } from "./vendor-caller.js";
 import { requireKey, type VendorOptions } from "./vendor-options.js";
 import { argumentsObject, toWireTurns, type WireTurn } from "./wire-turns.js";
 
-/** The part of an `@anthropic-ai/sdk` client that is used. */
+/**
+ * The part of an `@anthropic-ai/sdk` client that is used.
+ * @inline
+ */
 interface AnthropicClient {
   messages: { create(body: object, options: object): PromiseLike<unknown> };
 }

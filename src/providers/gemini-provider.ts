@@ -8,7 +8,10 @@ import { type Attempt, VendorCaller } from "./vendor-caller.js";
 import { requireKey, type VendorOptions } from "./vendor-options.js";
 import { type AssistantTurn, argumentsObject, newCallId, toWireTurns } from "./wire-turns.js";
 
-/** The part of a `@google/genai` client that is used. */
+/**
+ * The part of a `@google/genai` client that is used.
+ * @inline
+ */
 interface GeminiClient {
   models: { generateContentStream(params: object): PromiseLike<unknown> };
 }

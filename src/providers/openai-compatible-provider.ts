@@ -7,7 +7,10 @@ import { VendorCaller } from "./vendor-caller.js";
 import type { VendorOptions } from "./vendor-options.js";
 import { recoverWrittenCalls } from "./written-calls.js";
 
-/** The part of an `openai` client that is used. */
+/**
+ * The part of an `openai` client that is used.
+ * @inline
+ */
 interface ChatClient {
   chat: { completions: { create(body: object, options: object): PromiseLike<unknown> } };
 }

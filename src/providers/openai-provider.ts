@@ -8,7 +8,10 @@ import { reasonForCode } from "./vendor-failure.js";
 import { requireKey, type VendorOptions } from "./vendor-options.js";
 import { toWireTurns, type WireTurn } from "./wire-turns.js";
 
-/** The part of an `openai` client that is used. */
+/**
+ * The part of an `openai` client that is used.
+ * @inline
+ */
 interface OpenAIClient {
   responses: { create(body: object, options: object): PromiseLike<unknown> };
 }

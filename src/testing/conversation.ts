@@ -13,6 +13,7 @@ export interface ConversationOptions<Context = Values>
   now?: Date | string | (() => Date);
 }
 
+/** @inline */
 type Result<Data, S> = Promise<AgentResponse<AgentData<Data, S>>>;
 
 /** Talks to an agent in one session and checks each turn, in any test runner. A failure prints the transcript. */

@@ -11,10 +11,10 @@ const sources = Object.keys(entries)
 /** Each export of each entry, as its declaration file states it. */
 function describeApi() {
   const { config } = ts.readConfigFile("tsconfig.json", ts.sys.readFile);
-  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, ".");
+  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
   const program = ts.createProgram(
     sources.map(([, file]) => file),
-    { ...options, emitDeclarationOnly: true },
+    { ...options, noEmit: false, declaration: true, emitDeclarationOnly: true },
   );
   const checker = program.getTypeChecker();
   const printer = ts.createPrinter({ removeComments: true });
