@@ -10,6 +10,7 @@ import { checkId } from "../persistence/arguments.js";
 import { Chat } from "./chat.js";
 import { ChatView } from "./chat-view.js";
 import { type Flags, UsageError } from "./commands.js";
+import { explain } from "./explain.js";
 
 export async function run(file: string, flags: Flags<"chat">): Promise<number> {
   const { agent, description } = chooseProvider(await loadAgent(file), flags);
@@ -74,8 +75,8 @@ async function converse(chat: Chat, view: ChatView): Promise<number> {
       if (!isTyped && chat.last?.stoppedReason === "llm_error") throw new Error("The model did not answer.");
     } catch (error) {
       if (error instanceof WayformError && error.code === "aborted") view.note("Stopped.");
-      else if (isTyped) view.problem(messageOf(error));
-      else throw new Error(`${place}${messageOf(error)}`);
+      else if (isTyped) view.problem(explain(error));
+      else throw new Error(`${place}${explain(error)}`);
     } finally {
       isBusy = false;
     }

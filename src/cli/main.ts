@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { type ParseArgsConfig, parseArgs } from "node:util";
 import { messageOf } from "../errors.js";
 import { COMMANDS, type CommandName, helpFor, UsageError } from "./commands.js";
+import { explain } from "./explain.js";
 import { err, out } from "./output.js";
 
 /** Each is loaded when it is used, so that `--help` is instant. */
@@ -54,7 +55,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 const args = process.argv.slice(2);
 const name = Object.hasOwn(COMMANDS, args[0] ?? "") ? (args.shift() as CommandName) : undefined;
 const code = await main(name, args).catch((error) => {
-  err.line(`wayform: ${messageOf(error)}`, "red");
+  err.line(`wayform: ${explain(error)}`, "red");
   if (!(error instanceof UsageError)) return 1;
   err.line(`See \`wayform ${name ? `${name} ` : ""}--help\`.`);
   return 2;
