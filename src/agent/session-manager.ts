@@ -13,6 +13,7 @@ import type {
 } from "../persistence/session.js";
 import { followCorrections, storeValues } from "./message/store-values.js";
 import type { Runtime } from "./runtime.js";
+import { effectInputs } from "./steps/step-effects.js";
 import { checkMessage } from "./turn/input.js";
 import { loadContext } from "./turn/open-turn.js";
 import { type StoredState, statusOf, viewSession } from "./turn/stored-state.js";
@@ -64,6 +65,7 @@ export class SessionManager<Data = Values> {
           ? validationFailure(refusals, (field) => turn.secrets.isSensitive(field))
           : turn.progress.errors[0];
       if (failure) throw new WayformError("invalid_data", failure.message, { cause: failure.details });
+      checkNoPendingRun(turn, before);
       await followCorrections(turn, changed, before);
     });
   }
@@ -114,5 +116,17 @@ export class SessionManager<Data = Values> {
     const state = stored.state as StoredState;
     reconcile(state.dialogue, definition);
     return viewSession(stored, state, definition) as SessionState<Data>;
+  }
+}
+
+/** A `run` whose outcome is unknown is retried under its key, so what it was given must stay as it was. */
+function checkNoPendingRun({ route, dialogue, data }: Turn, before: Values): void {
+  for (const [stepId, visit] of Object.entries(dialogue.active?.visits ?? {})) {
+    const step = visit.attempt?.pending && route?.getStep(stepId);
+    if (!route || !step || effectInputs(route, step, data) === effectInputs(route, step, before)) continue;
+    throw new WayformError(
+      "invalid_data",
+      `The run of step "${stepId}" was interrupted with these values. Call \`respond\` to finish it first.`,
+    );
   }
 }

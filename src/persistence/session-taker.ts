@@ -75,7 +75,9 @@ export class SessionTaker {
   ): Promise<HeldSession<State> | undefined> {
     const now = this.now();
     const saved = found?.record.status === OPENING ? undefined : found;
-    const live = saved && isLive(saved.record, now, this.settings.idleTimeoutMs) ? saved : undefined;
+    const goesOn =
+      saved && (isLive(saved.record, now, this.settings.idleTimeoutMs) || options.outlivesExpiry?.(saved.body.state));
+    const live = goesOn ? saved : undefined;
     if (!live && options.asOperator) throw new WayformError("session_not_found", `There is no session "${id}".`);
 
     const { seq = 0, silentCommits = [] } = saved?.body ?? {};

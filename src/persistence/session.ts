@@ -73,4 +73,6 @@ export interface TakeOptions {
   messageId?: string;
   tail?: number;
   signal?: AbortSignal;
+  /** Whether an expired session must go on all the same. */
+  outlivesExpiry?(state: unknown): boolean;
 }

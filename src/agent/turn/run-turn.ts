@@ -13,7 +13,7 @@ import { storableError } from "./progress.js";
 import { fromReceipt, toReceipt } from "./receipt.js";
 import { metadataOf, resultOf, type TurnEnd } from "./result.js";
 import type { DeltaListener } from "./speaker.js";
-import { statusOf } from "./stored-state.js";
+import { type StoredState, statusOf } from "./stored-state.js";
 import { Turn } from "./turn.js";
 
 /** The one path of every turn, streamed or not: take the session, converse, save. */
@@ -30,6 +30,8 @@ export async function runTurn(runtime: Runtime, params: RespondParams, listener?
     asOperator: input.approval !== undefined && userId === undefined,
     messageId,
     signal,
+    // Starting anew would give the side effect of an unfinished turn a second key.
+    outlivesExpiry: (state) => (state as StoredState).unfinished?.hasActed === true,
     tail: Math.min(tail, 10_000),
   });
   try {

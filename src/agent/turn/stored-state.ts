@@ -31,6 +31,8 @@ export interface UnfinishedTurn {
   /** The length of the history before it. */
   historyLength: number;
   progress: Progress;
+  /** It started a side effect. */
+  hasActed?: boolean;
 }
 
 /** All that is stored about a session beside its history. Changing its shape needs a new format version. */

@@ -208,7 +208,8 @@ export class Turn {
   unfinishedState(): StoredState {
     const progress = storableProgress(this.progress);
     const { historyLength } = this;
-    return { ...this.state, unfinished: { identity: identityOf(this.input), historyLength, progress } };
+    const hasActed = this.effects > 0 || this.state.unfinished?.hasActed;
+    return { ...this.state, unfinished: { identity: identityOf(this.input), historyLength, progress, hasActed } };
   }
 
   /** Saves mid-turn, around a side effect. Concurrent tasks take turns at it. */
