@@ -83,6 +83,19 @@ describe("choosing a route", () => {
     expect((await say(message)).route).toBe(route);
   });
 
+  it.each([
+    ["my tv is broken", true],
+    ["I want to report a problem: the sheets are dirty", true],
+    ["hi, the shower is not working", true],
+    ["report a problem", false],
+    ["Good morning, I have a serious complaint", false],
+    ["I'd like to report a problem at the Plaza", false],
+    ["something is broken", false],
+  ])("keeps the opening %j as the problem: %s", async (message, isKept) => {
+    const { route, data } = await concierge()(message);
+    expect({ route, problem: data.problem }).toEqual({ route: "report", problem: isKept ? message : undefined });
+  });
+
   it("knows a route by the synonyms of a term", async () => {
     const terms = [{ name: "room", description: "Where guests sleep", synonyms: ["suite"] }];
     expect((await concierge({ terms })("a suite please")).route).toBe("book");

@@ -21,6 +21,7 @@ const RELATED = [
   "repair fix",
 ].map(stemSet);
 const EMPTY = stemSet("ask asks help something wish say mention no not new");
+const LOOKING = stemSet("check see look find ask confirm verify");
 const TITLE = 3;
 const DESCRIBED = 2;
 const CHOICE = 1.5;
@@ -60,6 +61,9 @@ export function asksForRoute(text: string, route: Route): boolean {
     const request = REQUEST.exec(clause);
     const words = wantedWords(request && request[0] !== "please" ? clause.slice(request.index) : clause);
     const isOpening = (word: string | undefined) => word !== undefined && likeness(word, name) > 0;
+    // "Let me check" and "I need to check my diary" are what the user is about to do.
+    const [verb = "", ...objects] = words.filter((word) => word !== "first");
+    if (request && LOOKING.has(verb) && !objects.some((word) => likeness(word, known) > 0)) return false;
     if (request)
       return (
         words.slice(0, 2).some(isOpening) || (words.length > 0 && words.every((word) => likeness(word, known) > 0))

@@ -16,7 +16,7 @@ const FAMILIES = {
   years: stemSet("year yr yo age old"),
   hours: stemSet("hour hr"),
   minutes: stemSet("minute min"),
-  money: stemSet("dollar buck usd euro eur pound gbp amount price budget cost salary income money"),
+  money: stemSet("dollar buck usd euro eur pound quid gbp amount price budget cost salary income money"),
   stars: stemSet("star rating"),
 };
 export type Family = keyof typeof FAMILIES;

@@ -33,7 +33,7 @@ function findPattern(message: Message, slot: Slot, slots: Slot[]): Mention[] {
       // Ordinary words fit many patterns, so in a sentence a code needs a digit or capitals.
       const looksLikeCode = typed
         .split(" ")
-        .every((part) => /\d/.test(part) || (/^[A-Z-]{2,}$/.test(part) && !FILLER.has(part.toLowerCase())));
+        .every((part) => /\d/.test(part) || (/^[A-Z][A-Z-]*$/.test(part) && !FILLER.has(part.toLowerCase())));
       if (
         !looksLikeCode &&
         !(

@@ -61,7 +61,9 @@ async function recognize(message: Message, culture: string): Promise<Mention[]> 
 
 export async function findNumbers(message: Message, locale: string | undefined): Promise<Mention[]> {
   const language = languageOf(locale);
-  const found = message.takeAll(DIGITS, ([, sign, currency = "", digits = "", scale = ""]) => {
+  const found = message.takeAll(DIGITS, (match) => {
+    const [said, sign, currency = "", digits = "", scale = ""] = match;
+    if (said === "1" && /^ (?:sec|mo|moment)\b/.test(message.after(spanOf(match)))) return undefined;
     const factor = (sign ? -1 : 1) * (SCALES[scale.trim()] ?? 1);
     const readings = readDigits(
       digits,

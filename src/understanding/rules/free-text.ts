@@ -15,8 +15,11 @@ const INTRODUCTION =
 const PLACE =
   /^(?:(?:i'?m|i am|we'?re|we are|i|we|it'?s|it is) (?:(?:live|work|based|going|flying|travell?ing|leaving|staying) )?(?:in|at|to|from|for)|in|from|to) /;
 const CLOSER = /(?:[ ,]+(?:please|thanks|thank you|instead))*[\s,;!]*$/;
-const NO_ANSWER =
-  /^(?:i )?(?:(?:don'?t|do not) (?:know|remember|understand)|dunno|idk|(?:i'?m |am )?not sure|no idea|h+m+|u+[hm]+|huh|what|help|wait|hold on|one (?:moment|sec|second))\W*$/;
+/** Where a sentence about something else begins: "… and the damage is 800". */
+const NEXT_SENTENCE =
+  /(?:[,;.]|,? and|,? but) (?:(?:the|my|our) (?:\w+ ){1,3}(?:is|are|was|were|costs?|comes?|came) |(?:i|we|it)(?:'d|'m|'s| want| need| am| is| was| costs?| happened) )/;
+/** Text that needs no "is" after its name to be known as a value: "plate AB12 CDE". */
+const CODE = /^(?=.*\d)(?=.*[A-Za-z])(?:[A-Z\d-]+(?: [A-Z\d-]+){0,2}|[a-z]+\d[a-z\d]*(?: [a-z\d]{1,4})?)$/;
 const MAX_BRIEF_WORDS = 6;
 
 /** Whether the slot takes a whole message as it is, where others take a few words from it. */
@@ -29,12 +32,14 @@ export function isProse({ keywords, hint, schema }: Slot): boolean {
   );
 }
 
-export function isName({ names }: Slot): boolean {
-  return names.some((name) => /name\b/i.test(name));
+/** Whether a word names a kind of text, as "complaint" does, and so announces one without telling it. */
+export function namesProse(word: string): boolean {
+  // "Note" has the stem "not".
+  return word !== "not" && PROSE.has(word);
 }
 
-export function isNoAnswer(plain: string): boolean {
-  return NO_ANSWER.test(plain) || !/[\p{L}\p{N}]/u.test(plain);
+export function isName({ names }: Slot): boolean {
+  return names.some((name) => /name\b/i.test(name));
 }
 
 /** The pattern for what a slot is called: its names, and its last word if no other slot has that. */
@@ -60,6 +65,7 @@ export function readLabelledText(message: Message, slots: Slot[]): Edit[] {
     .filter(Boolean)
     .join("|");
   const stop = String.raw`(?=[,;!?\n]|(?<!\b(?:mr|mrs|ms|dr|st|\w))\.(?: |$)| (?:and|but) (?:i|i'?m|i'?d|my|we|the|it|${labels})\b|$)`;
+  const isListAsked = slots.some(({ isAsked, isList, kind }) => isAsked && isList && kind === "text");
   return slots.flatMap((slot) => {
     const name = namePattern(slot, slots);
     if (slot.kind !== "text" || slot.isList || !name) return [];
@@ -74,7 +80,15 @@ export function readLabelledText(message: Message, slots: Slot[]): Edit[] {
       const { end } = spanOf(match);
       return { value: trimmed(message, { start: end - said.length, end }) };
     });
-    return found.slice(-1).map(({ value }) => ({ op: "set" as const, field: slot.path, value }));
+    const bare = new RegExp(`${own}(?:${name}) (?<value>[^■]+?)${stop}`, "g");
+    const codes = message.takeAll(bare, (match) => {
+      const { end } = spanOf(match);
+      const value = trimmed(message, { start: end - (match.groups?.value ?? "").length, end });
+      return !isProse(slot) && (!slot.isAsked || /^[a-z]/i.test(value)) && CODE.test(value) && !isListAsked
+        ? { value }
+        : undefined;
+    });
+    return [...codes, ...found].slice(-1).map(({ value }) => ({ op: "set" as const, field: slot.path, value }));
   });
 }
 
@@ -87,9 +101,11 @@ export function briefAnswer(message: Message, span: Span, slot: Slot): string | 
   const isNamed = isName(slot);
   const isBrief = isNamed || slot.keywords.some((word) => BRIEF.has(word));
   strip(OPENER);
+  strip(/^(?:ugh,? )?(?:i (?:already |just )?(?:told you|said)(?: already)?|(?:like|as) i said)[,:]? /);
   if (isBrief) strip(isNamed ? INTRODUCTION : PLACE);
   strip(isNamed ? /^(?:it'?s|it is|my name(?: is|'s)) / : /^(?:it'?s|it is) /);
-  const value = trimmed(message, { start, end: span.end });
+  const length = message.plain.slice(start, span.end).search(NEXT_SENTENCE);
+  const value = trimmed(message, { start, end: length > 0 ? start + length : span.end });
   const words = wordsOf(value);
   const isSentence = /^(?:i|im|id|ive|we|not)$/.test(words[0] ?? "") && words.length > 1;
   if (words.length === 0 || (isBrief && (isSentence || (isNamed && words.length > MAX_BRIEF_WORDS)))) return undefined;

@@ -14,10 +14,11 @@ interface Fact {
 }
 
 const ASKING = stemSet(
-  "tell know wonder mean much many offer available allow bring way question btw wait first sorry but time",
+  "tell know wonder mean much many offer available allow bring way question btw wait first sorry but time long soon until till",
 );
 const RELATED = [
   "price cost fee charge rate",
+  "pay paid payment",
   "hour open close",
   "pet dog cat",
   "address located location",

@@ -43,6 +43,8 @@ export class Message {
   readonly plain: string;
   /** `plain`, with what has been read blotted out so that nothing is read twice. */
   rest: string;
+  /** What was blotted out as a value, but that no field took. */
+  readonly unused: Span[] = [];
 
   constructor(typed: string) {
     this.text = typed

@@ -1,8 +1,10 @@
 import type { Route } from "../../definition/route.js";
+import { familyOf, familyOfSlot } from "./count-slots.js";
 import { findAddresses, findPatterns, findPhones } from "./find-identifiers.js";
-import { briefAnswer, isName, isNoAnswer, isProse, readLabelledText } from "./free-text.js";
+import { briefAnswer, isName, isProse, readLabelledText } from "./free-text.js";
 import { editsList, findFreeItems, listEdits } from "./list-edits.js";
 import { Message, type Span, spanOf } from "./message.js";
+import { isNoAnswer } from "./no-answer.js";
 import { pickOffered } from "./pick-offered.js";
 import { readPlaces } from "./read-places.js";
 import { isCorrection, leftOver, merge, readValues, setTo, type Values } from "./read-values.js";
@@ -32,7 +34,11 @@ async function asOtherValues(
   const message = new Message(text);
   const labelled = readLabelledText(message, slots);
   const values = merge({ edits: labelled }, await readValues(message, slots, input, route));
-  const unread = leftOver(message, slots).filter((word) => !CHANGE_WORDS.includes(word));
+  const counted = slots.filter(
+    ({ kind, path }) => kind === "number" && values.edits.some(({ field }) => field === path),
+  );
+  const isUnit = (word: string) => counted.some((slot) => familyOf([word]) && familyOf([word]) === familyOfSlot(slot));
+  const unread = leftOver(message, slots).filter((word) => !CHANGE_WORDS.includes(word) && !isUnit(word));
   const isStored = (field: string) => slots.some(({ path, current }) => path === field && current !== undefined);
   const isLabelled = labelled.length > 0 || leftOver(message, []).length > leftOver(message, slots).length;
   // "Tomorrow" is nobody's name, though it may answer another question for text.
@@ -83,7 +89,7 @@ async function readAroundText(asked: Slot[], slots: Slot[], input: RulesInput, r
     const lead = isCorrection(message, input) ? "actually " : "";
     const values = await asOtherValues(lead + message.typed(span), slots, input, route);
     if (values) found.push(values);
-    else if (!INTERJECTION.test(match[0].trim())) unread.push(span);
+    else if (!INTERJECTION.test(match[0].trim()) && !isNoAnswer(match[0])) unread.push(span);
     if (values) message.take(span);
   }
   const given = merge(...found);
@@ -120,5 +126,5 @@ export async function readAnswer(input: RulesInput, route: Route, slots: Slot[])
   const values = await readSentence(message, slots, input, route);
   const list = texts.find(({ isAsked, isList }) => isAsked && isList) ?? (other ? undefined : edited);
   if (!list || isNoAnswer(message.plain) || (hasValues(values) && isCorrection(message, input))) return values;
-  return merge(values, { edits: listEdits(message, list, findFreeItems(message, list)) });
+  return merge(values, { edits: listEdits(message, list, findFreeItems(message, list, slots)) });
 }

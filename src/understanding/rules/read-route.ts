@@ -1,25 +1,53 @@
 import type { Route } from "../../definition/route.js";
 import type { Edit, Understanding } from "../../dialogue/understanding.js";
 import { asksForRoute, bestRoutes, coverage } from "./choose-route.js";
-import { isProse } from "./free-text.js";
+import { isProse, namesProse } from "./free-text.js";
 import { isQuestion, seeksInformation } from "./is-question.js";
 import { MAX_SEARCHED } from "./message.js";
 import { readAnswer } from "./read-answer.js";
+import { setTo } from "./read-values.js";
 import { aside, only, type Reading } from "./reading.js";
 import { cancelledThing } from "./repair-phrases.js";
-import { slotsOf } from "./slots.js";
+import { type Slot, slotsOf } from "./slots.js";
 import { keywordsOf, wordsOf } from "./words.js";
 
 const MAX_COMPARED = 20;
 const MAX_OFFERED = 6;
+const VAGUE = keywordsOf("something anything everything help not no wrong");
 
-export async function enter(route: Route, { input }: Reading): Promise<Understanding> {
+/** The route's first free-text slot, if an opening such as "my tv is broken" already tells what it asks for. */
+function toldSlot(route: Route, plain: string, slots: Slot[], edits: Edit[]): Slot | undefined {
+  const slot = slots.find(({ kind }) => kind === "text");
+  if (!slot || slot.isList || !isProse(slot) || slot.current !== undefined) return undefined;
+  // An opening is the route's subject, and not the notes that it asks for at the end.
+  const first = route.getAllSteps().find(({ asks }) => asks.length > 0);
+  const isSubject = first?.asks.includes(slot.path) || coverage(slot.keywords, route) > 0;
+  if (!isSubject || edits.some(({ field }) => field === slot.path)) return undefined;
+  const title = keywordsOf(route.title);
+  const known = [
+    ...VAGUE,
+    ...slots.flatMap(({ keywords }) => keywords),
+    ...edits.flatMap(({ value }) => keywordsOf(String(value))),
+  ];
+  const tells = (clause: string) => {
+    const words = keywordsOf(clause);
+    const announces = asksForRoute(clause, route) || words.some((word) => title.includes(word) || namesProse(word));
+    if (announces || seeksInformation(clause.trim()) || coverage(words, route) === 0) return false;
+    return words.some((word) => !known.includes(word) && coverage([word], route) === 0);
+  };
+  return plain.split(/[.,:;!?\n]| - | that | because /).some(tells) ? slot : undefined;
+}
+
+export async function enter(route: Route, { input, plain }: Reading): Promise<Understanding> {
   const telling = {
     ...input,
     text: input.text.slice(0, MAX_SEARCHED),
     dialogue: { ...input.dialogue, active: undefined },
   };
-  return { route: route.id, ...(await readAnswer(telling, route, await slotsOf(telling, route))) };
+  const slots = await slotsOf(telling, route);
+  const values = await readAnswer(telling, route, slots);
+  const told = toldSlot(route, plain, slots, values.edits);
+  return { route: route.id, ...values, edits: [...values.edits, ...(told ? [setTo(told, input.text.trim())] : [])] };
 }
 
 export function offer(routes: Route[], reading: Reading): Promise<Understanding> | Understanding {

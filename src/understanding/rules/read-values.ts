@@ -112,6 +112,8 @@ export async function readValues(message: Message, slots: Slot[], input: RulesIn
     slots,
     how,
   );
+  const used = [...assigned.values()].flat();
+  message.unused.push(...mentions.filter((one) => !used.includes(one)));
   const results = [...assigned].map(([slot, own]): Values => {
     if (!slot.isList) return settle(slot, readingsOf(message, own, slot));
     const items = own.flatMap((one) => (one.readings.length === 1 ? { ...one, value: one.readings[0] as Choice } : []));
