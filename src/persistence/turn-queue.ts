@@ -1,6 +1,6 @@
 import { abortedError, throwIfAborted, WayformError } from "../errors.js";
 
-export function sessionBusy(problem: string): WayformError {
+function sessionBusy(problem: string): WayformError {
   return new WayformError("session_busy", `The session is busy: ${problem}. Send the message again later.`, {
     retryable: true,
   });

@@ -1,4 +1,3 @@
-import { runHookPhase } from "../../batch/hook-phases.js";
 import type { Route } from "../../definition/route.js";
 import type { Step } from "../../definition/step.js";
 import type { Tool, ToolContext } from "../../definition/tool.js";
@@ -15,7 +14,7 @@ import type { Turn } from "../turn/turn.js";
 import { runnerOf, withToolContext } from "./tool-context.js";
 
 /** A tool used as a hook takes its arguments from the data, and gives back whichever fields its result names. */
-async function callTool(turn: Turn, reference: string | Tool, toolContext: ToolContext): Promise<Values> {
+export async function callTool(turn: Turn, reference: string | Tool, toolContext: ToolContext): Promise<Values> {
   const { tools } = turn.runtime;
   const { tool, spec } = tools.resolve("Step", reference);
   const args = pick(toolContext.data, Object.keys(spec.parameters.properties ?? {}));
@@ -34,29 +33,6 @@ export async function watchChanges(turn: Turn, what: string, work: () => Promise
   );
   if (changed.length > 0 || context !== turn.context) turn.distrust(`${what} changed what the model saw`);
   return changed;
-}
-
-export async function runHook(
-  turn: Turn,
-  phase: "prepare" | "finalize",
-  step: Step,
-): Promise<{ error?: BatchError; wrote: string[] }> {
-  let error: BatchError | undefined;
-  const wrote = await watchChanges(turn, `${phase} of "${step.id}"`, async () => {
-    const result = await turn.stopwatch.time(`${phase}HooksMs`, () =>
-      runHookPhase(phase, {
-        steps: [step],
-        context: turn.context,
-        executeHook: (hook) =>
-          withToolContext(turn, crypto.randomUUID(), async (toolContext) => {
-            if (typeof hook === "function") await hook(toolContext.context, toolContext.data, toolContext);
-            else await toolContext.updateData(await callTool(turn, hook as string | Tool, toolContext));
-          }),
-      }),
-    );
-    error = result.error ?? result.errors?.[0];
-  });
-  return { error, wrote };
 }
 
 /** The values that make this side effect the same one. Answers to later questions are no part of it. */

@@ -3,7 +3,6 @@ import type { Route } from "../../definition/route.js";
 import type { Step } from "../../definition/step.js";
 import { union, type Values } from "../../definition/values.js";
 import { confirmationsBefore, isConfirmed } from "../../dialogue/confirmation.js";
-import { applyCorrections, derivation, inputsOf } from "../../dialogue/correction.js";
 import { type BatchError, batchError } from "../../dialogue/outcome.js";
 import { PathKeeper } from "../../dialogue/path-keeper.js";
 import { rewind, settle } from "../../dialogue/replay.js";
@@ -15,7 +14,8 @@ import { LOCKED, recheck } from "../message/store-values.js";
 import { retryHeldEdits } from "../message/take-edits.js";
 import type { Turn } from "../turn/turn.js";
 import { askFor, askToConfirm, askToRetry, pose, tell } from "./questions.js";
-import { effectInputs, runEffect, runHook } from "./step-effects.js";
+import { effectInputs, runEffect } from "./step-effects.js";
+import { finalizeStep, prepareStep } from "./step-hooks.js";
 import { runTasks } from "./tasks.js";
 
 /** `paused` waits for the model's answer to end well before a side effect; `again` walks anew from the cursor. */
@@ -144,27 +144,10 @@ export class StepGuide implements Guide<Halt> {
   }
 
   private async prepare(step: Step): Outcome {
-    const { turn, run } = this;
     if (!step.prepare) return undefined;
-    const visit = visitOf(run, step.id);
-    if (visit.ran || visit.prepared?.inputs === inputsOf(step, "prepare", turn.data)) return undefined;
-    const { data: before, context } = turn;
-    const { error, wrote } = await runHook(turn, "prepare", step);
-    if (error || turn.progress.halted) return this.fault(step, error);
-    visit.prepared = derivation(step, "prepare", wrote, before, turn.data);
-    // The step's own conditions and requirements were decided before the hook.
-    return (
-      this.afterHook(wrote, before) ?? (wrote.length > 0 || context !== turn.context ? { stop: "again" } : undefined)
-    );
-  }
-
-  /** A hook that changes one of the user's values corrects it, just as the user would. */
-  private afterHook(wrote: readonly string[], before: Values): Entered<Halt> {
-    const { turn, route } = this;
-    const corrected = wrote.filter((field) => before[field] !== undefined && route.userFields.includes(field));
-    if (corrected.length === 0) return undefined;
-    applyCorrections(turn.dialogue, corrected, before, turn.definition);
-    return { stop: "again" };
+    const { error, mustWalkAgain } = await prepareStep(this.turn, step, visitOf(this.run, step.id));
+    if (error || this.turn.progress.halted) return this.fault(step, error);
+    return mustWalkAgain ? { stop: "again" } : undefined;
   }
 
   private async collect(step: Step): Outcome {
@@ -283,14 +266,9 @@ export class StepGuide implements Guide<Halt> {
   }
 
   private async finalize(step: Step): Outcome {
-    const { turn } = this;
     if (!step.finalize) return undefined;
-    const before = turn.data;
-    turn.effects++;
-    const { error, wrote } = await runHook(turn, "finalize", step);
-    if (error) turn.fail(error);
-    visitOf(this.run, step.id).finalized =
-      wrote.length > 0 ? derivation(step, "finalize", wrote, before, turn.data) : undefined;
-    return this.afterHook(wrote, before);
+    const { error, mustWalkAgain } = await finalizeStep(this.turn, step, visitOf(this.run, step.id));
+    if (error) this.turn.fail(error);
+    return mustWalkAgain ? { stop: "again" } : undefined;
   }
 }
