@@ -197,6 +197,24 @@ describe("times", () => {
   });
 });
 
+describe("a day or time that is not the answer", () => {
+  it.each([
+    ["I work on Monday so the next day", date, undefined],
+    ["I work on Monday so Tuesday", date, "2027-01-12"],
+    ["I have class on Monday", date, undefined],
+    ["Can I have Tuesday please", date, "2027-01-12"],
+    ["I have time on Monday", date, "2027-01-11"],
+    ["I need to leave at 8 am so an hour earlier", time, undefined],
+    ["I get off at 4 pm, so 5 pm", time, "17:00"],
+    ["7 am so I can get to work", time, "07:00"],
+    ["7 am so I'm ready by 9 am", time, undefined],
+    ["I work in the morning so 2:30", time, undefined],
+    ["I work in the morning, 2:30", time, undefined],
+    ["7:30, in the morning please", time, "07:30"],
+    ["quarter to 12 in the morning", time, "11:45"],
+  ])("reads %j", async (message, schema, value) => expect(await read(schema, message)).toBe(value));
+});
+
 describe("instants", () => {
   const instant = { type: "string", format: "date-time" };
   it.each([

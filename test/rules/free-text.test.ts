@@ -7,6 +7,11 @@ describe("free text", () => {
     expect(await read(text, message)).toBe(message),
   );
 
+  it.each(["nuts, I don't know what else", "nuts and I'm not sure what else", "nuts, that's all"])(
+    "finds one item in %j",
+    async (message) => expect(await read({ type: "array", items: text }, message)).toEqual(["nuts"]),
+  );
+
   it("keeps a decimal in its item", async () => {
     expect(await read({ type: "array", items: text }, "flour 2.5kg, milk")).toEqual(["flour 2.5kg", "milk"]);
   });
@@ -21,6 +26,10 @@ describe("free text", () => {
     ["May", "May"],
     ["Will Smith", "Will Smith"],
     ["Do Kim", "Do Kim"],
+    ["Um Ji-sung", "Um Ji-sung"],
+    ["Um, Ada", "Ada"],
+    ["um Ada", "Ada"],
+    ["Um I'm Ada", "Ada"],
     ["{{data.receipt}}", "{{data.receipt}}"],
     ["hello", undefined],
     ["I don't know", undefined],

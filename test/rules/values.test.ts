@@ -28,6 +28,12 @@ describe("numbers", () => {
     ["can you do 5?", 5],
     ["٣", 3],
     ["2 or 3", undefined],
+    ["4 or so please", 4],
+    ["4, thanks so much", 4],
+    ["One for me and one for my son", undefined],
+    ["two for us, two for them", undefined],
+    ["one for each of my 3 kids", undefined],
+    ["2 dropped out so 5", 5],
     ["3-4", undefined],
     ["more than 4", undefined],
     ["me and 2 friends", undefined],
@@ -53,6 +59,9 @@ describe("numbers", () => {
     [undefined, "two point five", 2.5],
     [undefined, "$1,250", 1250],
     [undefined, "1.500", undefined],
+    [undefined, "20 dollars and 50 cents", undefined],
+    [undefined, "half of 100", undefined],
+    [undefined, "two grand", undefined],
     ["en-US", "1,500", 1500],
     ["en-IN", "1,50,000", 150000],
     ["de-DE", "1.500", 1500],
@@ -145,10 +154,27 @@ describe("choices", () => {
     [["Theater", "Music"], "something musical", "Music"],
     [["rent", "buy"], "I'm interested in renting", "rent"],
     [["rent", "buy"], "We are buying a house", "buy"],
+    [["debit card", "credit card"], "My credit card is maxed out, use debit", "debit card"],
+    [["debit card", "credit card"], "My credit card expired", undefined],
+    [["debit card", "credit card"], "I lost my debit card so use the other card", undefined],
+    [["debit card", "credit card"], "I lost my debit card, use the other one", undefined],
+    [["debit card", "credit card"], "credit card, I want the points", "credit card"],
+    [["debit card", "credit card"], "credit card so I can get the points", "credit card"],
+    [["debit card", "credit card"], "I don't mind using my credit card", "credit card"],
+    [["rent", "buy"], "I can't afford to buy", undefined],
+    [["rent", "buy"], "I'm tired of renting, I want to own", undefined],
+    [["ENT Specialist", "Ophthalmologist"], "An eye specialist please", undefined],
+    [["Value", "Flexible"], "I value flexibility", undefined],
+    [["Value", "Flexible"], "Value is fine", "Value"],
+    [["Theater", "Music"], "I'd like to see a musical", undefined],
     [["東京", "大阪"], "東京でお願いします", "東京"],
   ])("among %j reads %j", async (members, message, value) =>
     expect(await read(oneOf(...members), message)).toBe(value),
   );
+
+  it("does not take first class for the first choice", async () => {
+    expect(await read(oneOf("Economy", "Business"), "first class please", {}, "class")).toBeUndefined();
+  });
 
   it("knows a choice by the synonyms of its term", async () => {
     const terms = [{ name: "Terrace", description: "Our outdoor seats", synonyms: ["outside", "patio"] }];
@@ -201,6 +227,10 @@ describe.each([
     ["how much is the insurance?", undefined],
     ["I already have insurance", undefined],
     ["Yes, no insurance", undefined],
+    ["Insurance costs too much", undefined],
+    ["Leave the insurance off", undefined],
+    ["That's okay, I have my own", undefined],
+    ["I wouldn't travel without it", undefined],
   ])("reads %j", async (message, value) => expect(await read(schema, message, {}, "addInsurance")).toBe(value));
 });
 

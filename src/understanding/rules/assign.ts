@@ -111,6 +111,8 @@ export function readingsOf(message: Message, mentions: Mention[], slot: Slot): C
   const between = message.plain.slice(previous.end, last.start);
   const isChange = /\bto\b/.test(between) && previous.readings.some((one) => sameValue(one, slot.current));
   if (isChange || SECOND_THOUGHT.test(between)) return last.readings;
+  // "2 students and 2 seniors" are parts of a count.
+  if (last.kind === "number" && /\b(?:and|plus)\b|\bfor .*,/.test(between)) return [];
   // "Friday, 15 January" names one day twice.
   const agreed = last.readings.filter((one) => inOrder.every(({ readings }) => readings.includes(one)));
   return agreed.length > 0 ? agreed : union(...inOrder.map(({ readings }) => readings));

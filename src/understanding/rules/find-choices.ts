@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { matchChoice } from "../../definition/coerce.js";
 import { fold, humanize } from "../../definition/text.js";
 import { type Choice, union } from "../../definition/values.js";
@@ -65,7 +66,9 @@ function mentionOf({ start, end }: Span, hits: Pick<Spelling, "slot" | "choice">
 /** Whether the words next to a run leave it standing alone, unlike "New" in "New Jersey". */
 function standsAlone(message: Message, run: Span, slot: Slot): boolean {
   const neighbours = [wordsOf(message.before(run)).at(-1), wordsOf(message.after(run))[0]];
-  return neighbours.every((word) => !word || FILLER.has(word) || word === "not" || slot.keywords.includes(stem(word)));
+  return neighbours.every(
+    (word) => !word || FILLER.has(word) || /^(?:not|use)$/.test(word) || slot.keywords.includes(stem(word)),
+  );
 }
 
 /** A choice such as "A", "IN" or "other" is also an everyday word, and needs more than its letters. */
@@ -115,6 +118,12 @@ function isDerived(typed: string, choice: string): boolean {
   return ending !== "" && choice.length > 2 && typed.slice(0, -ending.length) === choice.replace(/e$/, "");
 }
 
+/** A slip leaves each word recognisable: "eye specialist" is not "ENT specialist". */
+function isSlip(typed: string[], meant: string[]): boolean {
+  const isClose = (word: string, at: number) => isTypo(word, meant[at] ?? "") || distance(word, meant[at] ?? "") <= 1;
+  return isTypo(typed.join(""), meant.join("")) && (typed.length !== meant.length || typed.every(isClose));
+}
+
 /** Choices with a slip of the finger, or named by only some of their words. */
 export function findNearChoices(message: Message, slots: Slot[], synonyms: (name: string) => string[]): Mention[] {
   const spellings = spellingsOf(slots, synonyms);
@@ -123,8 +132,10 @@ export function findNearChoices(message: Message, slots: Slot[], synonyms: (name
     if (!isPlain(run)) return [];
     const typed = run.words.join("");
     const derived = spellings.filter(({ words }) => run.words.length === 1 && isDerived(typed, words.join("")));
-    if (derived.length > 0) return derived;
-    const hits = spellings.filter(({ words }) => isTypo(typed, words.join("")));
+    // As a noun, such a word is a thing of its own: "a musical" is not music.
+    const isNoun = /\ban? $/.test(message.before(run)) && keywordsOf(message.after(run)).length === 0;
+    if (derived.length > 0) return isNoun ? [] : derived;
+    const hits = spellings.filter(({ words }) => isSlip(run.words, words));
     return hits.filter(({ slot }) => typed.length > 6 || standsAlone(message, run, slot));
   });
   const parts = takeRuns(message, spellings, (run) => {

@@ -59,8 +59,15 @@ async function recognize(message: Message, culture: string): Promise<Mention[]> 
   });
 }
 
+/** "20 dollars and 50 cents" and "half of 100" hold numbers, none of which is the amount. */
+function isWorkedOut(text: string): boolean {
+  const hasCents = /\b(?:cents?|pence)\b/.test(text) && /\b(?:dollar|buck|euro|pound)s?\b|[$€£]/.test(text);
+  return hasCents || /\bhalf of\b/.test(text);
+}
+
 export async function findNumbers(message: Message, locale: string | undefined): Promise<Mention[]> {
   const language = languageOf(locale);
+  if (language === "en" && isWorkedOut(message.rest)) return [];
   const found = message.takeAll(DIGITS, (match) => {
     const [said, sign, currency = "", digits = "", scale = ""] = match;
     if (said === "1" && /^ (?:sec|mo|moment)\b/.test(message.after(spanOf(match)))) return undefined;
@@ -76,7 +83,7 @@ export async function findNumbers(message: Message, locale: string | undefined):
   if (culture && message.rest.length <= MAX_RECOGNIZED && (language === "en" ? LARGE : /\p{L}/u).test(message.rest))
     found.push(...((await recognize(message, culture)) as typeof found));
   // The "two" of "two hundred" is not a number by itself.
-  if (/\b(?:hundred|thousand|million|billion|dozen)\b/.test(message.rest)) return found;
+  if (/\b(?:hundred|thousand|million|billion|dozen)\b|(?<!\bthe) grand\b(?! [a-z]{4})/.test(message.rest)) return found;
   const words = message.takeAll(WORDS, (match) => {
     const [, sign, word = ""] = match;
     const span = spanOf(match);

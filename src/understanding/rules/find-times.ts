@@ -1,4 +1,5 @@
 import { pad } from "./calendar.js";
+import { rulesOut, withoutReasons } from "./in-passing.js";
 import { type Message, type Span, spanOf } from "./message.js";
 import { HOUR_WORD, MINUTE_WORD, NUMBER_WORD, smallNumber } from "./number-words.js";
 import type { Mention } from "./slots.js";
@@ -59,8 +60,10 @@ function isBareHour(message: Message, span: Span, { isExpected, isWanted }: Time
 
 function readClock(message: Message, match: RegExpExecArray, context: TimeContext): string[] | undefined {
   const { lead, part, unit, way, half, hour: said = "", mark, minute, spoken, clock, meridiem } = match.groups ?? {};
-  const period = match.groups?.period ?? lead;
   const span = spanOf(match);
+  // "I work in the morning, 2:30" is not at night.
+  if (lead && match[0].includes(",") && rulesOut(message.before(span))) return [];
+  const period = match.groups?.period ?? lead;
   const isCount =
     !(minute || spoken || clock || meridiem || way) &&
     /^ (?:people|of us|guests|adults|tickets|nights?)\b/.test(message.after(span));
@@ -82,13 +85,15 @@ function readClock(message: Message, match: RegExpExecArray, context: TimeContex
   if (way && !isPart && (/^\d/.test(part ?? "") || before % 5 !== 0)) return [];
   if (hour > 12 && meridiem === "a") return [];
   const is24Hour = fixedHour !== undefined || hour === 0 || hour > 12;
-  const clue = meridiem ?? (period || said.startsWith("0") ? undefined : halfOfDay(message.plain));
+  const clue = meridiem ?? (period || said.startsWith("0") ? undefined : halfOfDay(withoutReasons(message.plain)));
   let hours = is24Hour ? [hour] : hoursFor(hour, clue, period);
 
   if (hours.length > 1 && /\blunch\b/.test(message.plain)) hours = hours.filter((one) => one > 10 && one < 17);
   // "07:30" and "10:30" are read as written. An English "7:30" is as often in the evening.
   if (said.startsWith("0") || (minute && hour > 8) || !context.isEnglish) hours = hours.slice(0, 1);
   const shift = half ? 30 : way === "past" || way === "after" ? before : -before;
+  // "Quarter to 12 in the morning" is before noon. With "am" it may be either.
+  if (hour === 12 && shift < 0 && hours[0] === 0 && !period?.endsWith("night")) hours = meridiem ? [0, 12] : [12];
   return hours.map((one) => {
     const total = (one * 60 + minutes + shift + 1440) % 1440;
     return `${pad(Math.floor(total / 60))}:${pad(total % 60)}`;

@@ -100,7 +100,8 @@ export function briefAnswer(message: Message, span: Span, slot: Slot): string | 
   };
   const isNamed = isName(slot);
   const isBrief = isNamed || slot.keywords.some((word) => BRIEF.has(word));
-  strip(OPENER);
+  // "Um" is also a family name.
+  if (!(isNamed && /^Um (?!I\b)\p{Lu}/u.test(message.typed(span)))) strip(OPENER);
   strip(/^(?:ugh,? )?(?:i (?:already |just )?(?:told you|said)(?: already)?|(?:like|as) i said)[,:]? /);
   if (isBrief) strip(isNamed ? INTRODUCTION : PLACE);
   strip(isNamed ? /^(?:it'?s|it is|my name(?: is|'s)) / : /^(?:it'?s|it is) /);

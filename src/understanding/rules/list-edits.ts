@@ -17,6 +17,9 @@ const VERBS =
 const ITEM = /(?:\d\.\d|[^,;.!?\n&])+/g;
 const AFTERTHOUGHT =
   /^(?:(?:oh|ok|okay|sorry|wait),? )*(?:(?:and|also|plus),? )+(?:the|an?|my|our|some) ([\p{L} -]+?)(?: too| as well)?(?:,? please)?[.!]*$/u;
+/** A clause about the list, which is no item of it. */
+const ASIDE =
+  /\b(?:(?:i(?:'?m| am)? )?(?:(?:don'?t|do not|can'?t|cannot) (?:know|remember|recall|think)|not sure|no idea|forg[eo]t (?:what|the rest))\b[^,;.!?\n■]*|that(?:'?s| is) (?:all|it|everything)\b|nothing else\b)/g;
 const LEAD =
   /^(?:(?:actually|please|oh|ok|okay|yes|and|but|then|also|can you|could you|i'?d like|i would like|i'?ll have|i want|i have|i'?m allergic to|i am allergic to|to|the|some|a|an|my)\b[ ,]*)*/;
 
@@ -68,6 +71,7 @@ export function findFreeItems(message: Message, slot: Slot, slots: Slot[]): Item
   const gaps = (text: string) => ",".repeat(text.length);
   const isSwap = /\b(?:swap|replace|switch|change)\b/.test(message.rest);
   let text = message.rest
+    .replace(ASIDE, gaps)
     .replace(VERBS, gaps)
     .replace(/\b(?:and|or|but|instead|please|too|as well|thanks)\b|\b(?:to|from) (?:the|my) \w+(?![\w ]*■)/g, gaps);
   if (isSwap) text = text.replace(/\b(?:for|to)\b/g, gaps);

@@ -3,7 +3,7 @@ import type { Message, Span } from "./message.js";
 const BETWEEN =
   "a|an|the|any|my|on|at|for|in|to|be|of|it|that|with|really|want|need|like|do|make|have|get|go|take|use|come|think|mean|say|stay|book|add|free|available|interested";
 const BEFORE = new RegExp(
-  String.raw`(?:\b(?:not|never|without|except|neither|nor|dont|cant|cannot|wont|hate|dislike|avoid|instead of|rather than|other than|apart from|no longer|no more|no need|nao|nicht|pas|sin|sem|sans|ohne)|n't)(?: (?:${BETWEEN}))* $`,
+  String.raw`(?:\b(?:not|never|without|except|neither|nor|dont|cant|cannot|wont|hate|dislike|(?:tired|sick) of|(?:fed up|done) with|avoid|instead of|rather than|other than|apart from|no longer|no more|no need|nao|nicht|pas|sin|sem|sans|ohne)|n't)(?: (?:${BETWEEN}))* $`,
 );
 const AFTER =
   /^(?: one)? (?:(?:is|are|was|does|do|would|wo|will)(?:n'?t| not)\b(?! (?:be )?(?:a problem|an issue|bad))|(?:is|are) (?:too|no good|bad|wrong|out|impossible|unnecessary)\b|not (?:needed|required|necessary)\b)/;

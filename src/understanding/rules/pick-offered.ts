@@ -53,6 +53,9 @@ export function pickOffered(message: Message, slot: Slot, input: RulesInput): Ch
     const named = only((choice) =>
       kind === "date" ? partsOf(choice)[2] === position : wordsOf(choice).includes(said),
     );
+    // "First class" names a class, not a position.
+    if (rank && named === undefined && /^(?:class|floor|grade)$/.test(all[all.indexOf(rank) + 1] ?? ""))
+      return undefined;
     if (!rank || named === undefined || (all.includes("one") && kind === "date")) return counted;
     return counted === undefined || counted === named || kind !== "date" || /^\d/.test(said) ? named : undefined;
   }

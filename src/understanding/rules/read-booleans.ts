@@ -15,6 +15,9 @@ const REFUSES =
 const ACCEPTS =
   /\b(?:that|it|this)(?:'?s| is| would be| will be| should be| sounds) (?:totally |perfectly |just )?(?:fine|ok|okay|good|great|nice|alright|perfect)\b|\b(?:fine|ok|okay|happy|good) with (?:that|it)\b|\b(?:like|love|want|need|take|add|include) (?:that|it)(?: too| as well| please| for sure)?$|^(?:i|we|it) (?:do|am|are|is|have|would|will)$|^please$/;
 const APPROVES = /\b(?:fine|ok|okay|good|great|happy|alright|acceptable)\b/;
+const WELCOMES =
+  /\b(?:fine|ok|okay|good|great|nice|perfect|alright|acceptable|must|needed|required|necessary|essential|important|preferred)\b/;
+const DOUBLE_NEGATIVE = /(?:n'?t|\b(?:not|never|cannot))(?: \w+){1,3} without\b/;
 const ELSEWHERE = /\b(?:already|cancel|how|what|why|price|cost)\b/;
 
 /** What the message says where it names the slot: "with breakfast", "no parking". */
@@ -46,6 +49,9 @@ function byName(message: Message, slot: Slot, siblings: Slot[]): boolean | undef
   const isWanted = !isRefused && /\b(?:add|with|include|want|like|need|take|get)(?: the| some)? $/.test(before);
   if (!name && !(isQualifier || isWanted || isRefused)) return undefined;
   if (!isRefused && NEGATIVE.test(after)) return undefined;
+  // A remark about the thing is no request for it.
+  const isRemark = /^ (?:is|are|costs?|seems?|sounds?|off|out)\b/.test(after) && !WELCOMES.test(after);
+  if (!isRefused && (isRemark || /\b(?:own|allergic to|hold the) $/.test(before))) return undefined;
   for (const hit of hits) message.take(hit);
   return !isRefused;
 }
@@ -60,6 +66,9 @@ function byAnswer(plain: string, locale: string | undefined): boolean | undefine
     if (answer && isPlain) return [answer === "yes"];
     return languageOf(locale) === "en" && ACCEPTS.test(clause) && !NEGATIVE.test(clause) ? [true] : [];
   });
+  // "That's okay, I have my own" and "it's okay if…" are no yes.
+  if (verdicts[0] && /^(?:that|it)(?:'?s| is) (?:ok|okay|alright|fine)\b(?: if\b|.*\bown\b)/.test(plain))
+    return undefined;
   // "No, that's fine" declines politely.
   if (verdicts[0] === false && !/\b(?:yes|yeah|actually|wait)\b/.test(plain)) return false;
   return new Set(verdicts).size === 1 ? verdicts[0] : undefined;
@@ -70,6 +79,7 @@ export function readBooleans(message: Message, slots: Slot[], locale: string | u
   const booleans = slots.filter(({ kind }) => kind === "boolean");
   const asked = booleans.filter(({ isAsked }) => isAsked);
   const values = new Map<Slot, boolean>();
+  if (DOUBLE_NEGATIVE.test(message.plain) && !leadingYesOrNo(message.plain, locale).answer) return values;
   const answer = asked.length === 0 || UNSURE.test(message.plain) ? undefined : byAnswer(message.plain, locale);
   for (const slot of booleans) {
     const named = languageOf(locale) === "en" ? byName(message, slot, booleans) : undefined;

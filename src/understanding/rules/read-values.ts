@@ -7,6 +7,7 @@ import { findAddresses, findAttempt, findPatterns, findPhones } from "./find-ide
 import { findImpliedCounts } from "./find-implied-counts.js";
 import { findMoments } from "./find-moments.js";
 import { findNumbers } from "./find-numbers.js";
+import { isInPassing } from "./in-passing.js";
 import { listEdits } from "./list-edits.js";
 import type { Message } from "./message.js";
 import { isNegated } from "./negation.js";
@@ -85,7 +86,9 @@ export async function readValues(message: Message, slots: Slot[], input: RulesIn
   const corrects = isCorrection(message, input);
   const mentions = await findMentions(message, slots, input, route);
   if (mentions.length > MAX_MENTIONS) return { edits: [] };
-  const isFound = (slot: Slot) => mentions.some((one) => one.slots?.includes(slot) ?? one.kind === slot.kind);
+  const isMeant = (one: Mention) => !isInPassing(message, one, mentions, slots);
+  const isFound = (slot: Slot) =>
+    mentions.some((one) => (one.slots?.includes(slot) ?? one.kind === slot.kind) && isMeant(one));
   const wanted = slots.filter((slot) => (slot.isAsked || corrects) && (slot.isList || !isFound(slot)));
   mentions.push(...findNearChoices(message, wanted, (name) => synonymsOf(name, input, route)));
   const [code, other] = slots.filter(
@@ -108,7 +111,7 @@ export async function readValues(message: Message, slots: Slot[], input: RulesIn
   const how = { isCorrection: corrects, isBare: leftOver(message, slots).length === 0 };
   const assigned = assign(
     message,
-    mentions.filter((one) => !negated.includes(one)),
+    mentions.filter((one) => !negated.includes(one) && isMeant(one)),
     slots,
     how,
   );
