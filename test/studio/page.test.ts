@@ -138,6 +138,8 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
       }
     } },`;
     await edit(file, "  provider,", stalling);
+    // Beside a tool that needs approval, a reply comes in one piece.
+    await edit(file, "approval: true", "approval: false");
     await edit(file, "const provider", 'import { existsSync } from "node:fs";\nconst provider');
     const { page, box, turns } = await open(await serve(file));
     await box.fill("Please seat two");
