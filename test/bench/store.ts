@@ -11,8 +11,6 @@ const SHORT = { sessions: 8, before: 12, measured: 16 };
 const SAMPLES = SHORT.sessions * SHORT.measured;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-/** Other work on the machine only ever adds time, so the fastest turns say most about the store. */
-const firstDecile = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 10)];
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 async function measure(store: Store) {
@@ -57,7 +55,7 @@ async function measure(store: Store) {
       late.push(await turn("old-0"));
     }
     const both = (key, average) => [early, late].map((turns) => average(turns.map((one) => one[key])));
-    const pairs = { ms: both("ms", firstDecile), read: both("read", mean), written: both("written", mean) };
+    const pairs = { ms: both("ms", median), read: both("read", mean), written: both("written", mean) };
     const calls = Math.max(...[...early, ...late].map((one) => one.calls));
     if (calls > 3 || Object.values(pairs).some(([first, second]) => second > 1.5 * first)) process.exitCode = 1;
     const show = ([first, second], digits) =>

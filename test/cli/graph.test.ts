@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, it, vi } from "vitest";
 import { END_ROUTE, Route } from "wayform";
 import { toMermaid } from "../../src/check/index.js";
@@ -58,4 +59,9 @@ it("prints one route of a file, or says which there are", async () => {
   const [one, none] = await Promise.all(["check", "other"].map((id) => wayform(["graph", HOTEL, "--route", id])));
   expect(one.stdout.match(/subgraph.*/g)).toEqual(['subgraph r0 ["Check a booking"]']);
   expect(none).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("book, check, report") });
+});
+
+it("prints the graph that the manual shows", async () => {
+  const { stdout } = await wayform(["graph", HOTEL, "--route", "check"]);
+  expect(readFileSync("docs/cli.md", "utf8")).toContain(`\`\`\`mermaid\n${stdout}\`\`\``);
 });

@@ -61,3 +61,10 @@ test("the first bot does what its page says", async () => {
   await chat.say("terrace", { asking: "check" });
   expect((await chat.say("yes", { ran: ["book"] })).message).toMatch(/^Booked. Your code is \w{6}\.$/);
 });
+
+test("the README's message fills three fields", async () => {
+  expect((await importBlock("README.md", 0)).session).toMatchObject({
+    data: { hotel: "Plaza", guests: 2 },
+    currentStep: { id: "check" },
+  });
+});
