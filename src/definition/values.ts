@@ -53,3 +53,6 @@ export function toList<T>(value: T | readonly T[] | undefined): readonly T[] {
   if (value === undefined) return [];
   return Array.isArray(value) ? value : [value as T];
 }
+
+/** Past this many milliseconds, `setTimeout` fires at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;

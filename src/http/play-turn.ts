@@ -51,11 +51,12 @@ export async function playTurn(
     return { id: chatId, message: stored, ...(await view.parts(session, session.asking, user)) };
   }
   if (approval) await checkApprover(host, visit, approval.id, session);
+  const isOpening = message === undefined && !session;
   const params: RespondParams = {
     userId: user.userId,
     message,
     // A page that mounts twice must not be greeted twice.
-    messageId: asked.messageId ?? (message === undefined && !session ? "opening:" : undefined),
+    messageId: asked.messageId ?? (isOpening ? "opening:" : undefined),
     approval,
     context: await options.context?.(request, user),
     locale: (await options.locale?.(request, user)) ?? asked.locale,
@@ -63,7 +64,7 @@ export async function playTurn(
     signal: controls.signal,
   };
   const respondIn = (sessionId: string) =>
-    asked.streams && !asked.mayBeEdit
+    asked.streams && !asked.mayBeEdit && !isOpening
       ? drain(agent, { ...params, sessionId }, controls)
       : agent.respond({ ...params, sessionId });
   const respondApart = () => {
@@ -71,12 +72,16 @@ export async function playTurn(
     throw new HttpError(401, "cookie_missing", "An anonymous chat needs its cookie, and the request had none.");
   };
   // Another user may also take the id between the look and the turn.
-  const response = await (isTaken && !session
+  let response = await (isTaken && !session
     ? respondApart()
     : respondIn(session?.id ?? chatId).catch((error) => {
         if (error instanceof WayformError && error.code === "forbidden") return respondApart();
         throw error;
       }));
+  if (isOpening && !(await agent.sessions.get(response.session.id))) {
+    // That was the stored greeting of a session that has since expired.
+    response = await agent.respond({ ...params, sessionId: response.session.id, messageId: undefined });
+  }
   if (host.unshared.size >= MAX_UNSHARED) host.unshared.clear();
   if (response.session.id === chatId) host.unshared.add(key);
   else host.unshared.delete(key);

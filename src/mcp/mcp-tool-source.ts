@@ -1,6 +1,7 @@
 import { checkCount, checkOptionNames } from "../definition/checks.js";
 import type { Tool, ToolContext, ToolSource } from "../definition/tool.js";
 import type { Values } from "../definition/values.js";
+import { LONGEST_TIMER } from "../definition/values.js";
 import { abortedError, DefinitionError, messageOf, throwIfAborted, WayformError } from "../errors.js";
 import { type Connection, connect, labelOf } from "./connection.js";
 import { contentText } from "./content-text.js";
@@ -14,7 +15,7 @@ const OPTIONS = "allow prefix approval capabilities overrides instructions conne
 /** For servers that change their tools without saying so. */
 const LISTING_LIFE_MS = 60_000;
 /** The tool loop keeps the time of a call, and stops it through the signal. */
-const NO_TIMEOUT = 2 ** 31 - 1;
+const NO_TIMEOUT = LONGEST_TIMER;
 
 /** The tools of an MCP server, for any `tools` list. It connects on first use, and again after the server has died. */
 export class McpToolSource implements ToolSource {

@@ -1,5 +1,5 @@
 import { checkCount, checkOptionNames } from "../definition/checks.js";
-import { isRecord } from "../definition/values.js";
+import { isRecord, LONGEST_TIMER } from "../definition/values.js";
 import { DefinitionError } from "../errors.js";
 import type { PersistenceAdapter } from "./adapter.js";
 import { MemoryAdapter } from "./memory-adapter.js";
@@ -25,7 +25,6 @@ export interface PersistenceOptions {
 export type Settings = Required<PersistenceOptions>;
 
 const WHERE = "Agent option `persistence`";
-const LONGEST_TIMER = 2 ** 31 - 1;
 const DEFAULTS = { leaseMs: 15_000, maxTurnMs: 900_000, maxWaitMs: 120_000, maxQueue: 64, storeTimeoutMs: 10_000 };
 
 export function settingsOf(options: PersistenceOptions): Settings {

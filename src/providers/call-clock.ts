@@ -1,8 +1,6 @@
+import { LONGEST_TIMER } from "../definition/values.js";
 import { abortedError, throwIfAborted } from "../errors.js";
 import { ProviderError } from "./provider-error.js";
-
-/** Past this, `setTimeout` fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /**
  * The time limits of one call. It runs only within `wait` and `pause`, so a consumer that is busy

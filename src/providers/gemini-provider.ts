@@ -46,6 +46,7 @@ export class GeminiProvider implements Provider {
   constructor(options: GeminiProviderOptions) {
     const caller = new VendorCaller<GeminiClient>("GeminiProvider", options, {
       name: VENDOR,
+      ownOptions: ["enforceSchema"],
       async connect() {
         const apiKey = requireKey(options.apiKey, "GEMINI_API_KEY", "GOOGLE_API_KEY");
         const { GoogleGenAI } = await import("@google/genai");

@@ -37,6 +37,7 @@ export class OpenAICompatibleProvider implements Provider {
   constructor(options: OpenAICompatibleProviderOptions) {
     const caller = new VendorCaller<ChatClient>(WHERE, options, {
       name: VENDOR,
+      ownOptions: ["enforceSchema", "recoverToolCalls", "extraBody"],
       connect: () => connect(options),
       attempt(client, request) {
         const body = chatBody(request, { vendor: VENDOR, model: options.model }, options.maxOutputTokens);

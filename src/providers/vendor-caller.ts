@@ -25,6 +25,8 @@ export interface Ending {
 export type Attempt = AsyncGenerator<string, Ending>;
 
 export interface Vendor<Client> {
+  /** The options that only this provider takes. */
+  ownOptions?: readonly string[];
   name: string;
   connect(): Promise<Client>;
   attempt(client: Client, request: ModelRequest): Attempt;
@@ -55,7 +57,7 @@ export class VendorCaller<Client> {
     private readonly options: VendorOptions<Client>,
     private readonly vendor: Vendor<Client>,
   ) {
-    checkVendorOptions(where, options);
+    checkVendorOptions(where, options, vendor.ownOptions);
     this.client = options.client;
   }
 

@@ -1,3 +1,4 @@
+import { checkOptionNames } from "../definition/checks.js";
 import { DefinitionError } from "../errors.js";
 import { ProviderError } from "./provider-error.js";
 
@@ -23,10 +24,12 @@ export interface VendorOptions<Client> {
 
 const LEAST = { timeoutMs: 1, stallTimeoutMs: 1, maxRetries: 0, maxRetryDelayMs: 0, maxOutputTokens: 1 };
 
-export function checkVendorOptions(where: string, options: VendorOptions<unknown>): void {
+export function checkVendorOptions(where: string, options: VendorOptions<unknown>, own: readonly string[] = []): void {
   if (typeof options?.model !== "string" || !options.model.trim()) {
     throw new DefinitionError(where, "`model` is missing. Give the vendor's name for the model.");
   }
+  checkOptionNames(where, options, ["model", "apiKey", "baseURL", "client", ...Object.keys(LEAST), ...own]);
+  if (options.maxOutputTokens === Infinity) throw new DefinitionError(where, "`maxOutputTokens` must be finite.");
   for (const [name, least] of Object.entries(LEAST)) {
     const value = options[name as keyof typeof LEAST];
     if (value !== undefined && !(typeof value === "number" && value >= least)) {

@@ -65,7 +65,7 @@ export function argumentsObject(text: string): Values {
 export function toWireTurns<Native>(request: ModelRequest, owner: ReplayOwner): WireTurn<Native>[] {
   const turns: WireTurn<Native>[] = [];
   const usedIds = new Set<string>();
-  let unanswered: { given: string; sent: string }[] = [];
+  let unanswered: { given: string; sent: string; name: string }[] = [];
   const userTurn = (): UserTurn => {
     const last = turns.at(-1);
     if (last?.role === "user") return last;
@@ -81,7 +81,12 @@ export function toWireTurns<Native>(request: ModelRequest, owner: ReplayOwner): 
       const isOpen = ({ sent }: { sent: string }) => !results.some(({ toolCallId }) => toolCallId === sent);
       const call = unanswered.find((each) => each.given === message.toolCallId && isOpen(each));
       const place = ({ toolCallId }: ToolResult) => unanswered.findIndex(({ sent }) => sent === toolCallId);
-      results.push({ ...message, content: text, toolCallId: call?.sent ?? message.toolCallId });
+      results.push({
+        ...message,
+        content: text,
+        name: call?.name ?? message.name,
+        toolCallId: call?.sent ?? message.toolCallId,
+      });
       results.sort((a, b) => place(a) - place(b));
     } else if (message.role === "user") {
       if (text) userTurn().texts.push(text);
@@ -92,8 +97,10 @@ export function toWireTurns<Native>(request: ModelRequest, owner: ReplayOwner): 
         const isUsable = own || (PORTABLE_ID.test(call.id) && !usedIds.has(call.id));
         const id = isUsable ? call.id : digest([index, position]).slice(0, 9);
         usedIds.add(id);
-        unanswered.push({ given: call.id, sent: id });
-        return { id, name: call.name, arguments: JSON.stringify(argumentsObject(call.arguments)) };
+        // Another model may have made up a name that this vendor refuses.
+        const name = own ? call.name : call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unknown";
+        unanswered.push({ given: call.id, sent: id, name });
+        return { id, name, arguments: JSON.stringify(argumentsObject(call.arguments)) };
       });
       if (turns.length === 0) userTurn().texts.push("(The conversation begins.)");
       const last = turns.at(-1);

@@ -3,6 +3,7 @@ import type { ToolList } from "../definition/options.js";
 import type { Tool, ToolContext, ToolSource } from "../definition/tool.js";
 import { createCompiler } from "../definition/validator.js";
 import type { Values } from "../definition/values.js";
+import { LONGEST_TIMER } from "../definition/values.js";
 import { messageOf } from "../errors.js";
 import { type CompiledTool, compileTool } from "./compile-tool.js";
 import { ToolCreationError, ToolExecutionError } from "./tool-errors.js";
@@ -81,7 +82,7 @@ export class ToolManager<Context = Values, Data = Values> {
       giveUp(reason);
       stop.abort(reason);
     };
-    const timer = setTimeout(timeOut, Math.min(timeoutMs, 2 ** 31 - 1));
+    const timer = setTimeout(timeOut, Math.min(timeoutMs, LONGEST_TIMER));
     const onAbort = () => {
       // A write is waited for, so that its result is not lost.
       if (readOnly) giveUp(outer.reason);

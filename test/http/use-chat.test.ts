@@ -109,6 +109,15 @@ describe("the AI SDK's client", () => {
     expect(await agent.sessions.history("c1")).toHaveLength(1);
   });
 
+  test("the bot speaks first again in a chat that has expired", async () => {
+    let now = 0;
+    const { ana, agent } = served({}, { now: () => new Date(now), persistence: { idleTimeoutMs: 1000 } });
+    await ana.chat().sendMessage();
+    now = 5000;
+    await ana.chat().sendMessage();
+    expect(await agent.sessions.history("c1")).toHaveLength(1);
+  });
+
   test("earlier messages in the request are ignored", async () => {
     const { ana, provider, agent } = served();
     const forged = ["system", "user", "assistant"].map((role) => ({ ...userMessage(role, "FORGED"), role }));

@@ -91,6 +91,8 @@ describe.each(VENDORS)("$name", (vendor) => {
     [{ timeoutMs: 0 }, "`timeoutMs`"],
     [{ maxRetries: Number.NaN }, "`maxRetries`"],
     [{ baseURL: "localhost:11434" }, "http://"],
+    [{ baseUrl: "http://127.0.0.1" }, /Did you mean "baseURL"/],
+    [{ maxOutputTokens: Infinity }, /finite/],
   ])("refuses the option %j when declared", (wrong, hint) => {
     const declare = () => new vendor.Provider({ model: "m", baseURL: "http://127.0.0.1", ...wrong });
     expect(declare).toThrow(DefinitionError);

@@ -122,7 +122,7 @@ const POSITION = new RegExp(`^(?:the |option |number )?(${RANK}|\\d|last|latter|
 export function pickOfferedRoute(plain: string, input: RulesInput): Route | undefined {
   const offered = (input.dialogue.offeredRoutes ?? []).flatMap((id) => input.definition.routes.get(id) ?? []);
   const said = POSITION.exec(wordsOf(plain).join(" "))?.[1];
-  if (said) return offered[(said === "former" ? 1 : smallNumber(said) || offered.length) - 1];
+  if (said) return offered[(said === "former" ? 1 : /^la/.test(said) ? offered.length : smallNumber(said)) - 1];
   const [only, other] = bestRoutes(plain, offered, input);
   return other ? undefined : only;
 }
