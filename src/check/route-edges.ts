@@ -1,7 +1,7 @@
 import { type Condition, END_ROUTE } from "../definition/options.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
-import { truncate } from "../definition/text.js";
+import { shorten } from "../definition/text.js";
 import { toList } from "../definition/values.js";
 
 export interface RouteEdge {
@@ -23,7 +23,7 @@ export function describeCondition(condition: Condition | undefined, joiner: "and
     return expression ?? (["", "when", "skipIf"].includes(single.name) ? "code decides" : single.name);
   });
   const text = parts.join(` ${joiner} `).replace(/\s+/g, " ");
-  return text.length > MAX_LABEL_LENGTH ? `${truncate(text, MAX_LABEL_LENGTH - 1)}…` : text;
+  return shorten(text, MAX_LABEL_LENGTH);
 }
 
 /** Every way out of a step that can be taken, in the order they are tried. */

@@ -1,6 +1,7 @@
 import type { ToolList } from "../definition/options.js";
 import type { Route } from "../definition/route.js";
 import type { Step } from "../definition/step.js";
+import { escapeRegExp } from "../definition/text.js";
 import type { Agent } from "../index.js";
 
 // What a developer's code will write cannot be known without running it, so any of it may write any field.
@@ -33,7 +34,7 @@ export function declaredFields(route: Route): string[] {
 
 /** Whether the field's name stands in any of these sentences, functions or tools. */
 export function mentions(sources: readonly unknown[], field: string): boolean {
-  const name = new RegExp(`(?<![\\w$])${field.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}(?![\\w$])`);
+  const name = new RegExp(`(?<![\\w$])${escapeRegExp(field)}(?![\\w$])`);
   return sources
     .flat()
     .some((source) => source && name.test(String((source as { handler?: unknown }).handler ?? source)));

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { checkLocale, checkTimeZone } from "../agent/turn/input.js";
 import { chooseProvider } from "../agent-file/choose-provider.js";
+import { explain } from "../agent-file/explain.js";
 import { loadAgent } from "../agent-file/load-agent.js";
 import { openSessionFile } from "../agent-file/open-session-file.js";
 import { messageOf, WayformError } from "../errors.js";
@@ -10,7 +11,6 @@ import { checkId } from "../persistence/arguments.js";
 import { Chat } from "./chat.js";
 import { ChatView } from "./chat-view.js";
 import { type Flags, UsageError } from "./commands.js";
-import { explain } from "./explain.js";
 
 export async function run(file: string, flags: Flags<"chat">): Promise<number> {
   const { agent, description } = chooseProvider(await loadAgent(file), flags);

@@ -53,6 +53,7 @@ export class ChatView {
   }
 
   showData({ data }: Pick<SessionState, "data">): void {
+    this.#secrets.learn(data);
     const entries = Object.entries(this.#secrets.maskAll(data));
     if (this.json) {
       out.line(JSON.stringify({ data: Object.fromEntries(entries) }));

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { type ParseArgsConfig, parseArgs } from "node:util";
+import { explain } from "../agent-file/explain.js";
 import { messageOf } from "../errors.js";
 import { COMMANDS, type CommandName, helpFor, UsageError } from "./commands.js";
-import { explain } from "./explain.js";
 import { err, out } from "./output.js";
 
 /** Each is loaded when it is used, so that `--help` is instant. */

@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import { printable } from "./printable.js";
 
-type Style = "bold" | "dim" | "red" | "yellow" | "cyan";
+type Style = "dim" | "red" | "yellow" | "cyan";
 
 /** The one way to the terminal, so that no text can carry an escape code to it. */
 class Output {

@@ -28,3 +28,11 @@ export function humanize(name: string): string {
 export function truncate(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${truncate(text, length - 1)}…` : text;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}

@@ -1,4 +1,4 @@
-import { fold } from "../definition/text.js";
+import { escapeRegExp, fold } from "../definition/text.js";
 import { isRecord } from "../definition/values.js";
 import { MASK } from "../definition/wording.js";
 
@@ -25,16 +25,12 @@ function numbersIn(text: string): number[] {
   return [...plain, ...plain.map(swapped), ...grouped].flatMap(read);
 }
 
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-}
-
 /** Finds a value as a whole word, however it is spaced or grouped. An address must match exactly. */
 function finder(value: string): RegExp | undefined {
   const exact = value.includes("@") || value.length > MAX_LOOSE_LENGTH;
   const parts = exact ? [value] : [...value.replace(SEPARATORS, "")];
   if (parts.length === 0) return undefined;
-  const body = parts.map(literal).join(`${SEPARATORS.source}{0,3}`);
+  const body = parts.map(escapeRegExp).join(`${SEPARATORS.source}{0,3}`);
   const [before, after] = exact ? ["(?<![\\w.+-])", "(?![\\w-]|\\.\\w)"] : ["(?<![a-z0-9])", "(?![a-z0-9])"];
   return new RegExp(`${before}${body}${after}`, "giu");
 }

@@ -2,7 +2,7 @@ import { checkCount, checkOptionNames } from "../definition/checks.js";
 import type { Tool, ToolContext, ToolSource } from "../definition/tool.js";
 import type { Values } from "../definition/values.js";
 import { LONGEST_TIMER } from "../definition/values.js";
-import { abortedError, DefinitionError, messageOf, throwIfAborted, WayformError } from "../errors.js";
+import { DefinitionError, messageOf, throwIfAborted, unlessAborted, WayformError } from "../errors.js";
 import { type Connection, connect, labelOf } from "./connection.js";
 import { contentText } from "./content-text.js";
 import type { ListedTool, McpEndpoint, McpOptions } from "./mcp-options.js";
@@ -42,11 +42,7 @@ export class McpToolSource implements ToolSource {
     const { result } = this.#listing;
     if (!signal) return result;
     // All turns share one listing, so a turn that is stopped only ceases to wait for it.
-    return new Promise((resolve, reject) => {
-      const leave = () => reject(abortedError(signal));
-      signal.addEventListener("abort", leave);
-      result.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
-    });
+    return unlessAborted(result, signal);
   }
 
   /** Ends the connection for good, and the server's process with it. A client that was handed in is left open. */

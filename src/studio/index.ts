@@ -1,1 +1,1 @@
-export { type Studio, type StudioOptions, startStudio } from "./start-studio.js";
+export { type Studio, startStudio } from "./start-studio.js";

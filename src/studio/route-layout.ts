@@ -1,5 +1,5 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import { truncate } from "../definition/text.js";
+import { shorten } from "../definition/text.js";
 
 const STEP = { width: 180, height: 52 };
 const TERMINAL = { width: 96, height: 28 };
@@ -15,10 +15,6 @@ export interface Link {
 export interface Point {
   x: number;
   y: number;
-}
-
-function shorten(label: string): string {
-  return label.length > LABEL.characters ? `${truncate(label, LABEL.characters - 1)}…` : label;
 }
 
 /** The library keeps room to the right of a step for a link to itself, but the points that it gives miss the step. */
@@ -40,7 +36,7 @@ export function layOut<Node extends { id: string; kind: string }>(nodes: readonl
   const keyOf = (id: string) => `n${nodes.findIndex((node) => node.id === id)}`;
   for (const { id, kind } of nodes) graph.setNode(keyOf(id), { ...(kind === "terminal" ? TERMINAL : STEP) });
   for (const [index, { from, to, label, kind }] of links.entries()) {
-    const width = label ? shorten(label).length * LABEL.characterWidth + LABEL.padding : 0;
+    const width = label ? shorten(label, LABEL.characters).length * LABEL.characterWidth + LABEL.padding : 0;
     const size = label && { width, height: LABEL.height, labelpos: "c" };
     graph.setEdge(keyOf(from), keyOf(to), { ...size, weight: kind === "next" ? 4 : 1 }, String(index));
   }
@@ -58,7 +54,7 @@ export function layOut<Node extends { id: string; kind: string }>(nodes: readonl
         points: Point[];
       };
       const line = link.from === link.to ? selfLoop(graph.node(keyOf(link.from)) as Point) : points;
-      return { ...link, short: link.label && shorten(link.label), x, y, points: line };
+      return { ...link, short: link.label && shorten(link.label, LABEL.characters), x, y, points: line };
     }),
   };
 }

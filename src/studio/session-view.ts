@@ -1,4 +1,5 @@
 import { truncate } from "../definition/text.js";
+import { fingerprint } from "../definition/values.js";
 import type { Agent, SessionState } from "../index.js";
 import { fieldRows } from "./field-rows.js";
 import type { Loaded } from "./live-agent.js";
@@ -34,7 +35,8 @@ export async function viewSession(loaded: Loaded, id: string, log: TurnLog) {
   const turns = log.of(id);
   const last = turns.at(-1);
   // Otherwise the session, or the agent file, has moved on since the last turn that was taken here.
-  const current = last?.until === history.length && last.revision === loaded.revision ? last : undefined;
+  const isUnmoved = last?.until === history.length && last.dataPrint === fingerprint(session.data);
+  const current = isUnmoved && last.revision === loaded.revision ? last : undefined;
   return {
     id,
     status: session.status,

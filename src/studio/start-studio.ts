@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf } from "../errors.js";
+import { explain } from "../agent-file/explain.js";
 import { createApi } from "./api.js";
 import { readAssets } from "./assets.js";
 import { checkCaller, SECURITY_HEADERS } from "./guard.js";
@@ -41,7 +41,7 @@ export async function startStudio({ port = 0, ...options }: StudioOptions): Prom
   }
 
   const server = createServer((request, response) => {
-    serve(request, response).catch((error) => sendJson(response, statusFor(error), { error: messageOf(error) }));
+    serve(request, response).catch((error) => sendJson(response, statusFor(error), { error: explain(error) }));
   });
   await once(server.listen(port, LOOPBACK), "listening").catch((cause: NodeJS.ErrnoException) => {
     live.close();

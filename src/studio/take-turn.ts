@@ -1,3 +1,4 @@
+import { fingerprint } from "../definition/values.js";
 import type { AgentEvent, AgentResponse, SessionState, ValidationError } from "../index.js";
 import type { Expected } from "../testing/expectations.js";
 import { fieldRows } from "./field-rows.js";
@@ -44,6 +45,7 @@ export async function takeTurn(loaded: Loaded, log: TurnLog, { sessionId, move, 
     id: crypto.randomUUID(),
     sessionId,
     revision,
+    dataPrint: fingerprint(session.data),
     from,
     until: await historyLength(),
     action: actionOf(move, before),

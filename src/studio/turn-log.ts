@@ -16,6 +16,8 @@ export interface LoggedTurn {
   sessionId: string;
   /** The version of the agent file that took it. */
   revision: number;
+  /** The fingerprint of the data after it. */
+  dataPrint: string;
   /** The length of the session's history before and after it. */
   from: number;
   until: number;

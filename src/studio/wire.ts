@@ -14,7 +14,14 @@ export class Refusal extends Error {
   }
 }
 
-const STATUSES: Record<string, number> = { invalid_input: 400, session_not_found: 404, message_too_long: 413 };
+const STATUSES: Record<string, number> = {
+  invalid_input: 400,
+  session_not_found: 404,
+  session_busy: 409,
+  approval_not_pending: 409,
+  message_too_long: 413,
+  storage_unavailable: 503,
+};
 
 export function statusFor(error: unknown): number {
   return error instanceof Refusal ? error.status : (STATUSES[(error as { code?: string })?.code ?? ""] ?? 500);

@@ -35,7 +35,8 @@ export async function openSessions() {
     const found = sessions.filter((session) => Object.values(session).join(" ").toLowerCase().includes(wanted));
     // A large store is not listed whole, so an id may exist that is not here.
     const byExactId = h("a", { href: addressOf(query.trim()), onclick: closeDialog }, `Open the id "${query.trim()}"`);
-    if (found.length > 0) fill(list, h("ul", {}, found.map(entry)));
+    const isUnlisted = wanted && !found.some(({ id }) => id === query.trim());
+    if (found.length > 0) fill(list, h("ul", {}, found.map(entry)), ...(isUnlisted ? [byExactId] : []));
     else fill(list, wanted ? empty("No listed session matches", byExactId) : empty("No sessions are stored yet"));
   };
   const label = "Filter by first message, id, user, route or status";
