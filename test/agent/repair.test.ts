@@ -213,6 +213,16 @@ describe.each(MODES)("repair, by %s", (mode) => {
       expect(messagesOf(result.requests[0])).toMatch(/Do you mean (April 5|May 4), 2027 or (April 5|May 4), 2027/);
   });
 
+  test("a choice matches through a curly apostrophe, from the shortcut or the model", async () => {
+    const seat = { type: "string", enum: ["Chef's table", "Terrace"] };
+    const options = { schema: object({ seat }), routes: [{ id: "r", steps: [ask("seat")] }] };
+    const direct = bot(options, mode);
+    await direct.say({});
+    expect((await direct.say("chef’s table")).session.data).toEqual({ seat: "Chef's table" });
+    const read = await bot(options, mode).say("the chef’s table", { values: { seat: "Chef’s table" } });
+    expect(read.session.data).toEqual({ seat: "Chef's table" });
+  });
+
   test("an ambiguous part of an object is asked about, and the answer picks a reading", async () => {
     const trip = object({ day: { type: "string", format: "date" } }, { required: ["day"] });
     const agent = new Agent({ name: "Test", schema: object({ trip }), routes: [{ id: "r", steps: [ask("trip")] }] });
