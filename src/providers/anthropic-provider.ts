@@ -3,9 +3,10 @@ import { DIALECTS, lowerParameters, lowerSchema } from "./lower-schema.js";
 import type { ModelEvent, ModelRequest, Provider } from "./provider.js";
 import type { ProviderErrorReason } from "./provider-error.js";
 import { sumUsage } from "./token-usage.js";
+import { argumentsObject } from "./tool-calls.js";
 import { type Attempt, VendorCaller } from "./vendor-caller.js";
 import { requireKey, type VendorOptions } from "./vendor-options.js";
-import { argumentsObject, toWireTurns, type WireTurn } from "./wire-turns.js";
+import { toWireTurns, type WireTurn } from "./wire-turns.js";
 
 /**
  * The part of an `@anthropic-ai/sdk` client that is used.

@@ -3,10 +3,12 @@ import type { Values } from "../definition/values.js";
 import { DIALECTS, isAllRequired, lowerParameters, lowerSchema } from "./lower-schema.js";
 import type { ModelRequest, ModelToolCall } from "./provider.js";
 import type { ProviderErrorReason } from "./provider-error.js";
+import type { ReplayOwner } from "./replay.js";
 import { ThinkFilter } from "./think-filter.js";
 import { sumUsage } from "./token-usage.js";
+import { newCallId } from "./tool-calls.js";
 import type { Attempt } from "./vendor-caller.js";
-import { newCallId, type ReplayOwner, toWireTurns, type WireTurn } from "./wire-turns.js";
+import { toWireTurns, type WireTurn } from "./wire-turns.js";
 
 /** What servers add to the format and want back in a tool loop. */
 interface Extras {

@@ -1,7 +1,7 @@
 import { DefinitionError, throwIfAborted } from "../errors.js";
 import type { ModelEvent, ModelRequest, Provider, TokenUsage } from "./provider.js";
 import { ProviderError } from "./provider-error.js";
-import { sumUsage } from "./token-usage.js";
+import { sumUsage, withWasted } from "./token-usage.js";
 import { toProviderError } from "./vendor-failure.js";
 
 /** The options of {@link FallbackProvider}. */
@@ -49,10 +49,10 @@ export class FallbackProvider implements Provider {
       } catch (cause) {
         throwIfAborted(signal);
         const error = toProviderError(provider.name, cause);
-        if (!error.retryable) throw error;
+        if (!error.retryable) throw withWasted(error, wasted);
         this.#failedAt.set(provider, Date.now());
         this.#failedInTurn.set(signal, [...(this.#failedInTurn.get(signal) ?? []), provider]);
-        if (hasSpoken) throw error;
+        if (hasSpoken) throw withWasted(error, wasted);
         wasted = sumUsage(wasted, error.usage);
         if (failures.push(`${provider.model}: ${error.message}`) < this.#providers.length) continue;
         const details = { cause: error, status: error.status, usage: wasted };

@@ -4,9 +4,10 @@ import type { ModelEvent, ModelRequest, Provider, ReasoningEffort } from "./prov
 import type { ProviderErrorReason } from "./provider-error.js";
 import { type SchemaEnforcement, SchemaEnforcer } from "./schema-enforcement.js";
 import { sumUsage } from "./token-usage.js";
+import { argumentsObject, newCallId } from "./tool-calls.js";
 import { type Attempt, VendorCaller } from "./vendor-caller.js";
 import { requireKey, type VendorOptions } from "./vendor-options.js";
-import { type AssistantTurn, argumentsObject, newCallId, toWireTurns } from "./wire-turns.js";
+import { type AssistantTurn, toWireTurns } from "./wire-turns.js";
 
 /**
  * The part of a `@google/genai` client that is used.

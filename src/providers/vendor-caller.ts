@@ -2,10 +2,10 @@ import { throwIfAborted } from "../errors.js";
 import { CallClock } from "./call-clock.js";
 import type { ModelEvent, ModelRequest, ModelToolCall, ReasoningEffort, TokenUsage } from "./provider.js";
 import { ProviderError, type ProviderErrorReason } from "./provider-error.js";
-import { sumUsage } from "./token-usage.js";
+import { sealReplay } from "./replay.js";
+import { sumUsage, withWasted } from "./token-usage.js";
 import { isOutOfQuota, retryAfterOf, toProviderError } from "./vendor-failure.js";
 import { checkVendorOptions, type VendorOptions } from "./vendor-options.js";
-import { sealReplay } from "./wire-turns.js";
 
 /** How a vendor's stream ended. */
 export interface Ending {
@@ -81,7 +81,7 @@ export class VendorCaller<Client> {
       } catch (cause) {
         throwIfAborted(request.signal);
         const error = toProviderError(name, cause);
-        if (hasOutput) throw error;
+        if (hasOutput) throw withWasted(error, wasted);
         if (effort && error.reason === "bad_request" && REFUSED_EFFORT.test(error.message)) {
           effort = effort === "none" ? "low" : undefined;
           continue;
@@ -89,7 +89,7 @@ export class VendorCaller<Client> {
         const backoff = FIRST_BACKOFF_MS * 2 ** retries * (0.5 + Math.random() / 2);
         const delay = Math.min(retryAfterOf(error) ?? backoff, maxRetryDelayMs);
         const mayHelp = error.retryable && !BAD_ANSWERS.includes(error.reason) && !isOutOfQuota(error);
-        if (!mayHelp || retries++ >= maxRetries || !clock.hasTimeFor(delay)) throw error;
+        if (!mayHelp || retries++ >= maxRetries || !clock.hasTimeFor(delay)) throw withWasted(error, wasted);
         wasted = sumUsage(wasted, error.usage);
         await clock.pause(delay);
       }

@@ -1,11 +1,6 @@
-import { createHash, randomUUID } from "node:crypto";
-import { fingerprint, isRecord, type Values } from "../definition/values.js";
 import type { ModelMessage, ModelRequest, ModelToolCall } from "./provider.js";
-
-export interface ReplayOwner {
-  vendor: string;
-  model: string;
-}
+import { openReplay, type ReplayOwner } from "./replay.js";
+import { argumentsObject, callIdFrom } from "./tool-calls.js";
 
 export type ToolResult = Extract<ModelMessage, { role: "tool" }>;
 
@@ -29,34 +24,6 @@ export interface AssistantTurn<Native> {
 export type WireTurn<Native> = UserTurn | AssistantTurn<Native>;
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
-
-function digest(value: unknown): string {
-  return createHash("sha256").update(fingerprint(value)).digest("hex");
-}
-
-function prefixOf({ system, tools, messages }: ModelRequest, length = messages.length): string {
-  return digest([system, tools, messages.slice(0, length)]);
-}
-
-/** The output is kept as text, so that a store that reorders keys still gives it back byte for byte. */
-export function sealReplay(owner: ReplayOwner, request: ModelRequest, native: unknown): unknown {
-  return { ...owner, prefix: prefixOf(request), output: JSON.stringify(native) };
-}
-
-/** For a call that came without an id. Nine letters and digits suit the strictest servers. */
-export function newCallId(): string {
-  return digest(randomUUID()).slice(0, 9);
-}
-
-/** Vendors want an object here, even for a call whose arguments were broken. Its result says what was wrong. */
-export function argumentsObject(text: string): Values {
-  try {
-    const parsed: unknown = JSON.parse(text);
-    return isRecord(parsed) ? parsed : {};
-  } catch {
-    return {};
-  }
-}
 
 /**
  * The messages in the form that the strictest vendor demands: the user first and last, roles that
@@ -91,11 +58,11 @@ export function toWireTurns<Native>(request: ModelRequest, owner: ReplayOwner): 
     } else if (message.role === "user") {
       if (text) userTurn().texts.push(text);
     } else if (text || message.toolCalls?.length) {
-      const own = openReplay<Native>(message.replay, owner, () => prefixOf(request, index));
+      const own = openReplay<Native>(owner, request, index);
       unanswered = [];
       const calls = (message.toolCalls ?? []).map((call, position) => {
         const isUsable = own || (PORTABLE_ID.test(call.id) && !usedIds.has(call.id));
-        const id = isUsable ? call.id : digest([index, position]).slice(0, 9);
+        const id = isUsable ? call.id : callIdFrom([index, position]);
         usedIds.add(id);
         // Another model may have made up a name that this vendor refuses.
         const name = own ? call.name : call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unknown";
@@ -111,9 +78,4 @@ export function toWireTurns<Native>(request: ModelRequest, owner: ReplayOwner): 
   }
   if (turns.at(-1)?.role !== "user") userTurn().texts.push("(Go on.)");
   return turns;
-}
-
-function openReplay<Native>(replay: unknown, { vendor, model }: ReplayOwner, prefix: () => string) {
-  if (!isRecord(replay) || replay.vendor !== vendor || replay.model !== model) return undefined;
-  return { native: JSON.parse(String(replay.output)) as Native, hasSamePrefix: replay.prefix === prefix() };
 }

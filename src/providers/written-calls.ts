@@ -1,6 +1,6 @@
 import { isRecord, toList, type Values } from "../definition/values.js";
 import type { ModelEvent, ModelRequest, ModelTool, ModelToolCall } from "./provider.js";
-import { argumentsObject, newCallId } from "./wire-turns.js";
+import { argumentsObject, newCallId } from "./tool-calls.js";
 
 type WrittenCall = Omit<ModelToolCall, "id">;
 

@@ -34,6 +34,12 @@ it.each(["auth", "bad_request", "refusal", "sensitive_data"])("does not take a %
   expect(backup.requests).toEqual([]);
 });
 
+it("counts what an earlier provider cost when a later one refuses", async () => {
+  const usage = { input: 10, cached: 0, output: 1, reasoning: 0 };
+  const failing = ["server", "refusal"].map((reason) => scripted(reason, new ProviderError(reason, "No.", { usage })));
+  await expect(call(new FallbackProvider(failing))).rejects.toMatchObject({ reason: "refusal", usage: { input: 20 } });
+});
+
 it("does not move on after an abort", async () => {
   const controller = new AbortController();
   const backup = scripted("b", {});

@@ -189,6 +189,11 @@ it.each(
   expect(server.requests).toHaveLength(1);
 });
 
+it("counts what every try cost when all of them fail", async () => {
+  const { provider } = await serve(OPENAI, [{ stop: "error" }, { stop: "error" }], { maxRetries: 1 });
+  await expect(call(provider)).rejects.toMatchObject({ reason: "server", usage: { input: 200 } });
+});
+
 it("counts what a retried answer cost", async () => {
   const { provider } = await serve(OPENAI, [{ stop: "error" }, OK]);
   expect((await call(provider)).finish.usage.input).toBe(200);
