@@ -1,11 +1,11 @@
 import { fingerprint } from "../definition/values.js";
 import type { AgentEvent, AgentResponse, SessionState, ValidationError } from "../index.js";
-import type { Expected } from "../testing/expectations.js";
 import { fieldRows } from "./field-rows.js";
 import type { Loaded } from "./live-agent.js";
 import { markSteps } from "./step-marks.js";
 import { record, type Tape } from "./tap.js";
 import { detailsOf, traceOf } from "./trace.js";
+import { expectedOf, obstacleOf } from "./turn-as-test.js";
 import type { Move, TurnLog } from "./turn-log.js";
 
 interface TurnRequest {
@@ -73,33 +73,4 @@ function actionOf({ approval, handBack }: Move, before?: SessionState): string |
   if (handBack) return "Handed back to the bot";
   const call = before?.approvals?.find(({ id }) => id === approval?.id);
   return call && `${approval?.approved ? "Approved" : "Declined"} ${call.toolName}`;
-}
-
-/** Why a test could not repeat the turn. */
-function obstacleOf({ approval }: Move, { answers }: Tape, before?: SessionState): string | undefined {
-  if (answers.some(({ failed }) => failed)) return "has a model call that failed";
-  if (approval && approval.id !== before?.approvals?.[0]?.id) return "decided an approval out of order";
-  return undefined;
-}
-
-/** Only what the message gave is expected of the data: what code writes, such as a booking code, differs from run to run. */
-function expectedOf({ agent, outline }: Loaded, response: AgentResponse, events: readonly AgentEvent[]): Expected {
-  const { session, asking, stoppedReason, approvals, error } = response;
-  const edits = detailsOf(events, "understood").flatMap(({ understanding }) => understanding.edits);
-  const given = edits
-    .map(({ field }) => field.split(".")[0] ?? "")
-    .filter((name) => agent.getRoutes().some((route) => route.userFields.includes(name)))
-    .filter((name) => !outline.sensitiveFields.includes(name));
-  const ran = detailsOf(events, "run_success").map(({ stepId }) => stepId);
-  const tools = detailsOf(events, "tool_success").map(({ toolName }) => toolName);
-  return {
-    route: session.currentRoute?.id ?? null,
-    asking: asking?.stepId ?? null,
-    ...(given.length > 0 && { data: Object.fromEntries(given.map((name) => [name, session.data[name]])) }),
-    ...(ran.length > 0 && { ran }),
-    ...(tools.length > 0 && { tools }),
-    ...(approvals && { approvals: approvals.map(({ toolName }) => toolName) }),
-    ...(stoppedReason !== "needs_input" && { stoppedReason }),
-    ...(error && error.type !== "data_validation" && { error: error.type }),
-  };
 }
