@@ -99,6 +99,7 @@ function rulesInput(turn: Turn, text: string): RulesInput {
   const { definition, dialogue, timeZone, locale } = turn;
   return {
     text,
+    previous: turn.history.findLast(({ role }) => role === "user")?.content,
     definition,
     dialogue,
     timeZone,

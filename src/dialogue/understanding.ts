@@ -17,6 +17,8 @@ export interface Understanding {
   /** The route that the user asks to start or switch to. */
   route?: string;
   act?: Act;
+  /** The message also holds a side question, beside another act. */
+  alsoAside?: boolean;
   edits: Edit[];
   /** By the condition's sentence. */
   verdicts?: Record<string, boolean>;
@@ -28,4 +30,8 @@ export interface Understanding {
   answer?: string;
   /** For an `aside` that is only politeness. */
   smallTalk?: "greeting" | "thanks" | "goodbye";
+}
+
+export function hasAside({ act, alsoAside }: Understanding): boolean {
+  return act === "aside" || alsoAside === true;
 }

@@ -93,6 +93,8 @@ export class AnswerParser {
     const find = (key: string) => [...entries, this.keys].flatMap((entry) => (isRecord(entry) && entry[key]) || []);
     const [route] = find("route");
     const acts = find("act").flatMap((act) => (matchChoice(act, ACTS) as Act | undefined) ?? []);
+    const isAside = acts.includes("aside");
+    const act = acts.find((each) => each !== "aside" && each !== "unclear") ?? (isAside ? "aside" : acts[0]);
     const edits = entries.flatMap(readEdits);
     if (edits.length > MAX_EDITS) throw malformed(`it has more than ${MAX_EDITS} values`);
     const verdicts = toList(conditions)
@@ -100,7 +102,8 @@ export class AnswerParser {
       .map(({ id, holds }) => [sentences?.get(String(id).toLowerCase()) ?? String(id), holds === true]);
     return {
       route: typeof route === "string" && !["", "null"].includes(route) ? route : undefined,
-      act: acts.find((act) => act !== "aside") ?? acts[0],
+      act,
+      ...(isAside && act !== "aside" && { alsoAside: true }),
       edits,
       verdicts: Object.fromEntries(verdicts),
       asking: typeof asking === "string" ? asking || null : asking === null ? null : undefined,

@@ -42,7 +42,7 @@ function protocol(fields: readonly Field[], hasSentences: boolean): string {
     "Answer with one JSON object, keys in this order:",
     "heard: a list of what the latest message does, with only the entries that apply:",
     '- {"route":id} if it clearly asks to start or switch to a route.',
-    '- {"act":one of} yes or no (to a confirmation), cancel (drops the route), restart, skip (declines the question), repeat, aside (side question or chat), unclear, handoff (wants a person).',
+    '- {"act":one of} yes or no (to a confirmation), cancel (drops the route), restart, skip (declines the question), repeat, aside (side question or chat, even beside another entry), unclear, handoff (wants a person).',
     '- {"field":name,"value":value} for each value that it gives or corrects, for any step of the route. Never guess: if ambiguous, leave it out and ask.',
     has("object") && '- For an object, one such entry per part, named "field.part".',
     has("array") &&

@@ -30,6 +30,32 @@ describe.each(MODES)("repair, by %s", (mode) => {
     expect(booked).toEqual([{ branch: "harbour", day: "Monday", time: "10:00", times: "times at harbour" }]);
   });
 
+  test("a side question beside a yes is answered ahead of the fixed reply", async () => {
+    const { options, bookings } = hotel();
+    const { say } = bot(options, mode);
+    await say("x", { values: STAY });
+    const answer = { heard: [{ act: "yes" }, { act: "aside" }], asking: null, message: "Parking is free." };
+    const result = await say(
+      "Yes. And is there parking?",
+      { raw: JSON.stringify(answer) },
+      { message: answer.message },
+    );
+    expect([result.message, bookings.length]).toEqual(["Parking is free. Booked. Your code is R-1.", 1]);
+  });
+
+  test("a side question that the model also calls unclear is no failed attempt", async () => {
+    const steps = [ask("name", { maxAttempts: 1 })];
+    const { say } = bot({ schema: strings("name"), routes: [{ id: "r", steps }] }, mode);
+    await say("hello", { message: "Your name?" });
+    const answer = {
+      heard: [{ act: "unclear" }, { act: "aside" }],
+      asking: "name",
+      message: "We are open. Your name?",
+    };
+    const result = await say("are you open", { raw: JSON.stringify(answer) });
+    expect([result.message, result.asking?.stepId]).toEqual([answer.message, "name"]);
+  });
+
   test("a withdrawal drops what was derived, and asks again", async () => {
     const prepare = (_c, data, turn) => turn.updateData({ price: `${data.size}-price` });
     const steps = [ask("size"), { id: "quote", requires: ["size"], prepare }, ask("name")];

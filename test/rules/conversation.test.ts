@@ -80,7 +80,21 @@ describe("choosing a route", () => {
   ])("asks which on a tie, and takes %j", async (message, route) => {
     const say = concierge();
     expect((await say("BK-1234")).message).toMatch(/Check a booking or Cancel a booking/);
-    expect((await say(message)).route).toBe(route);
+    const { route: entered, data } = await say(message);
+    expect([entered, data]).toEqual([route, { code: "BK-1234" }]);
+  });
+
+  it("lets a value beside the choice of a route replace the one that came before it", async () => {
+    const say = concierge();
+    await say("BK-1234");
+    expect((await say("check, sorry it is BK-4321")).data).toEqual({ code: "BK-4321" });
+  });
+
+  it("does not take a masked value for one that came before the choice of a route", async () => {
+    const say = concierge({ fields: { code: { sensitive: true } } });
+    await say("my code is BK-1234");
+    const { route, data } = await say("check");
+    expect([route, data]).toEqual(["check", {}]);
   });
 
   it.each([

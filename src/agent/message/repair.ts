@@ -8,7 +8,7 @@ import { sayChoices } from "../../dialogue/refusal.js";
 import { rewind } from "../../dialogue/replay.js";
 import { Requirements } from "../../dialogue/requirements.js";
 import type { Question, RouteRun } from "../../dialogue/state.js";
-import type { Understanding } from "../../dialogue/understanding.js";
+import { hasAside, type Understanding } from "../../dialogue/understanding.js";
 import { pathsOf } from "../../understanding/answer-schema.js";
 import { cancelRoute } from "../steps/route-changes.js";
 import type { Turn } from "../turn/turn.js";
@@ -29,6 +29,22 @@ export async function repair(
   question: Question | undefined,
   entered: boolean,
 ): Promise<void> {
+  if (hasAside(understanding)) {
+    const text = understanding.answer ?? turn.wording.say(understanding.smallTalk ?? "cannotAnswer");
+    turn.progress.speech.push({ kind: "aside", text });
+  }
+  // A side question alone is neither an answer nor a failed attempt at one.
+  if (understanding.act !== "aside") await takeReply(turn, understanding, taken, question, entered);
+  if (understanding.doubt) askAboutDoubt(turn, understanding.doubt);
+}
+
+async function takeReply(
+  turn: Turn,
+  understanding: Understanding,
+  taken: Taken,
+  question: Question | undefined,
+  entered: boolean,
+): Promise<void> {
   const { act, candidates = [], doubt } = understanding;
   const { progress, route, wording } = turn;
   const run = turn.dialogue.active;
@@ -36,10 +52,7 @@ export async function repair(
   const asked = route && run && step && question ? { route, run, step, question } : undefined;
   const didNothing = taken.changed.length === 0 && !taken.refused && !entered && !doubt;
 
-  if (act === "aside") {
-    const text = understanding.answer ?? wording.say(understanding.smallTalk ?? "cannotAnswer");
-    progress.speech.push({ kind: "aside", text });
-  } else if (act === "repeat" && didNothing) {
+  if (act === "repeat" && didNothing) {
     progress.holdEffects = true;
     const text = turn.history.findLast(({ role, interrupted }) => role === "assistant" && !interrupted)?.content;
     if (text) progress.repeat = { text, stepId: question?.stepId };
@@ -57,18 +70,19 @@ export async function repair(
   } else if (route && run && !entered) {
     replyBeforeEffect(turn, route, run, understanding, taken);
   }
+}
 
-  const doubted = doubt && fieldOf(doubt, turn.definition.fields);
-  if (doubt && doubted && run && route?.userFields.includes(doubted)) {
-    const paths = new Map(pathsOf(doubted, turn.definition.fields.get(doubted).schema));
-    const text = wording.say("ambiguous", {
-      choices: sayChoices(doubt.readings, paths.get(doubt.field) ?? {}, wording),
-    });
-    progress.clarification = { text, offer: { field: doubt.field, choices: doubt.readings } };
-    progress.blocked = union(progress.blocked, [doubted]);
-    progress.counted.push(...route.getAllSteps().map(({ id }) => id));
-    rewind(run, route, turn.data);
-  }
+function askAboutDoubt(turn: Turn, doubt: NonNullable<Understanding["doubt"]>): void {
+  const { progress, route, wording } = turn;
+  const run = turn.dialogue.active;
+  const doubted = fieldOf(doubt, turn.definition.fields);
+  if (!run || !route?.userFields.includes(doubted)) return;
+  const paths = new Map(pathsOf(doubted, turn.definition.fields.get(doubted).schema));
+  const text = wording.say("ambiguous", { choices: sayChoices(doubt.readings, paths.get(doubt.field) ?? {}, wording) });
+  progress.clarification = { text, offer: { field: doubt.field, choices: doubt.readings } };
+  progress.blocked = union(progress.blocked, [doubted]);
+  progress.counted.push(...route.getAllSteps().map(({ id }) => id));
+  rewind(run, route, turn.data);
 }
 
 async function replyToQuestion(turn: Turn, asked: Asked, { act }: Understanding, didNothing: boolean): Promise<void> {

@@ -1,5 +1,6 @@
 import type { ToolList } from "../../definition/options.js";
 import { fieldOf } from "../../dialogue/collect.js";
+import { hasAside } from "../../dialogue/understanding.js";
 import { ANY_STEP, type AnswerHead } from "../../understanding/answer-parser.js";
 import type { Instructions } from "../../understanding/instructions.js";
 import { applyUnderstanding } from "../message/apply-understanding.js";
@@ -68,7 +69,7 @@ export class Gate {
       await applyUnderstanding(turn, understanding, "model");
       const isUnseen = turn.route && !instructions.detailed.includes(turn.route);
       if (isUnseen && !wasUnderstood && head.route === turn.route?.id) return { kind: "reread" };
-      if (head.act === "aside" && !turn.sources) await this.searchAfterAll();
+      if (hasAside(head) && !turn.sources) await this.searchAfterAll();
     }
     if (purpose === "understand" && stale && !this.isApplied) {
       // An old message may still fill what is empty, but changes and confirms nothing.

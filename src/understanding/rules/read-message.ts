@@ -7,7 +7,7 @@ import { MAX_SEARCHED, Message } from "./message.js";
 import { hasValues, readAnswer } from "./read-answer.js";
 import { readConfirmation } from "./read-confirmation.js";
 import { readRepair } from "./read-repair.js";
-import { enter, offer, readOutsideRoutes, switchesTo } from "./read-route.js";
+import { enterPicked, offer, readOutsideRoutes, switchesTo } from "./read-route.js";
 import { readShortcut } from "./read-shortcut.js";
 import { leftOver, readValues, setTo, type Values } from "./read-values.js";
 import { aside, only, type Reading } from "./reading.js";
@@ -26,7 +26,7 @@ export async function readMessage(input: RulesInput): Promise<Understanding> {
     return text && !text.isList ? { edits: [setTo(text, input.text.trim())] } : only("unclear");
   const reading: Reading = { input, plain: new Message(input.text).plain, route, slots, text };
   const picked = pickOfferedRoute(reading.plain, input);
-  if (picked) return enter(picked, reading);
+  if (picked) return enterPicked(picked, reading);
   return (
     (await readShortcut(input)) ??
     readRepair(reading) ??

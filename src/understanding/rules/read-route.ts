@@ -1,9 +1,10 @@
 import type { Route } from "../../definition/route.js";
+import { MASK } from "../../definition/wording.js";
 import type { Edit, Understanding } from "../../dialogue/understanding.js";
 import { asksForRoute, bestRoutes, coverage } from "./choose-route.js";
 import { isProse, namesProse } from "./free-text.js";
 import { isQuestion, seeksInformation } from "./is-question.js";
-import { MAX_SEARCHED } from "./message.js";
+import { MAX_SEARCHED, Message } from "./message.js";
 import { readAnswer } from "./read-answer.js";
 import { setTo } from "./read-values.js";
 import { aside, only, type Reading } from "./reading.js";
@@ -38,7 +39,7 @@ function toldSlot(route: Route, plain: string, slots: Slot[], edits: Edit[]): Sl
   return plain.split(/[.,:;!?\n]| - | that | because /).some(tells) ? slot : undefined;
 }
 
-export async function enter(route: Route, { input, plain }: Reading): Promise<Understanding> {
+async function enter(route: Route, { input, plain }: Reading): Promise<Understanding> {
   const telling = {
     ...input,
     text: input.text.slice(0, MAX_SEARCHED),
@@ -48,6 +49,19 @@ export async function enter(route: Route, { input, plain }: Reading): Promise<Un
   const values = await readAnswer(telling, route, slots);
   const told = toldSlot(route, plain, slots, values.edits);
   return { route: route.id, ...values, edits: [...values.edits, ...(told ? [setTo(told, input.text.trim())] : [])] };
+}
+
+/** The message that fitted several routes may have held values for the one that the user now picks. */
+export async function enterPicked(route: Route, reading: Reading): Promise<Understanding> {
+  const picking = await enter(route, reading);
+  const text = reading.input.previous?.slice(0, MAX_SEARCHED);
+  if (text === undefined) return picking;
+  const opening = await enter(route, { ...reading, input: { ...reading.input, text }, plain: new Message(text).plain });
+  const isOpen = (field: string) =>
+    picking.doubt?.field !== field && !picking.edits.some((edit) => edit.field === field);
+  const kept = opening.edits.filter(({ field, value }) => isOpen(field) && !String(value).includes(MASK));
+  const doubt = picking.doubt ?? (opening.doubt && isOpen(opening.doubt.field) ? opening.doubt : undefined);
+  return { ...picking, edits: [...kept, ...picking.edits], ...(doubt && { doubt }) };
 }
 
 export function offer(routes: Route[], reading: Reading): Promise<Understanding> | Understanding {

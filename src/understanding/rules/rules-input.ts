@@ -5,6 +5,8 @@ import type { DialogueState } from "../../dialogue/state.js";
 /** One message and all that the rules may know about it. */
 export interface RulesInput {
   text: string;
+  /** The user's message before this one, as it was stored. */
+  previous?: string;
   definition: Definition;
   /** Read only. The open question, if any, is `dialogue.active.question`. */
   dialogue: Readonly<DialogueState>;
