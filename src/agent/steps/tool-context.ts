@@ -10,10 +10,6 @@ import { storeFromCode } from "../message/store-values.js";
 import { waitingCalls } from "../turn/stored-state.js";
 import type { Turn } from "../turn/turn.js";
 
-/** Per turn: updates are applied one at a time, even from tools that run side by side. */
-const updateQueues = new WeakMap<Turn, Promise<unknown>>();
-const runners = new WeakMap<Turn, CallRunner>();
-
 async function updateContext(turn: Turn, values: Values): Promise<void> {
   const previous = turn.context;
   turn.state.context = { ...turn.state.context, ...copyJson(values) };
@@ -39,9 +35,9 @@ export async function withToolContext<T>(
       : "This update came after its tool or hook had ended, and was not stored.";
     const done = refusal
       ? Promise.reject(new WayformError("invalid_input", refusal))
-      : (updateQueues.get(turn) ?? Promise.resolve()).then(() => update(values as Values));
+      : turn.updates.then(() => update(values as Values));
     const settled = done.catch(() => {});
-    if (!refusal) updateQueues.set(turn, settled);
+    if (!refusal) turn.updates = settled;
     pending.push(done);
     return done;
   };
@@ -99,25 +95,22 @@ function retryKeysOf(turn: Turn): Pick<ToolHost, "retryKeyOf" | "keepRetryKey"> 
 
 /** The turn's one runner of tool calls. */
 export function runnerOf(turn: Turn): CallRunner {
-  const runner =
-    runners.get(turn) ??
-    new CallRunner(
-      turn.runtime.tools,
-      {
-        signal: turn.signal,
-        ledger: turn.ledger,
-        maxResultLength: turn.runtime.limits.maxToolResultLength,
-        withContext: (key, work) => withToolContext(turn, key, work),
-        basis: () => [turn.data, turn.context],
-        defuse,
-        ...retryKeysOf(turn),
-        checkpoint: () => turn.checkpoint(),
-        isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
-        emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),
-        warn: (message, error) => turn.log("warn", message, error),
-      },
-      turn.transcript,
-    );
-  runners.set(turn, runner);
-  return runner;
+  turn.runner ??= new CallRunner(
+    turn.runtime.tools,
+    {
+      signal: turn.signal,
+      ledger: turn.ledger,
+      maxResultLength: turn.runtime.limits.maxToolResultLength,
+      withContext: (key, work) => withToolContext(turn, key, work),
+      basis: () => [turn.data, turn.context],
+      defuse,
+      ...retryKeysOf(turn),
+      checkpoint: () => turn.checkpoint(),
+      isWaiting: (signature) => waitingCalls(turn.state).some(({ call }) => signatureOf(call) === signature),
+      emit: (type, details) => turn.emit(type, details as AgentEventMap[typeof type]),
+      warn: (message, error) => turn.log("warn", message, error),
+    },
+    turn.transcript,
+  );
+  return turn.runner;
 }

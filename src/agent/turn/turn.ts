@@ -11,6 +11,7 @@ import { type DialogueState, emptyDialogue } from "../../dialogue/state.js";
 import { Vetter } from "../../dialogue/vet.js";
 import type { HeldSession, HistoryItem } from "../../persistence/persistence-manager.js";
 import type { Passage } from "../../retrieval/retriever.js";
+import type { CallRunner } from "../../tools/call-runner.js";
 import type { ToolTranscript, WriteLedger } from "../../tools/loop-types.js";
 import type { AgentEvent, AgentEventMap, CallTrace } from "../events.js";
 import type { Runtime } from "../runtime.js";
@@ -49,6 +50,10 @@ export class Turn {
   isWalking = false;
   /** Counts what cannot be undone by restoring a snapshot. */
   effects = 0;
+  /** Updates from the developer's code are applied one at a time, even from tools that run side by side. */
+  updates: Promise<unknown> = Promise.resolve();
+  /** Set once the turn needs it. */
+  runner?: CallRunner;
   private isRecorded: boolean;
   private saving: Promise<unknown> = Promise.resolve();
   private readonly historyLength: number;
