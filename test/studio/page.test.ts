@@ -194,7 +194,7 @@ describe.skipIf(lacksBrowser())("the studio's page", { timeout: 120_000 }, () =>
     const { page, button, press, field, step, steps } = await open(await serve(file, { sessionFile: "sessions.db" }));
     await button("Sessions").click();
     await page.getByRole("searchbox").fill(" TEA");
-    await page.getByRole("link").click();
+    await page.getByRole("link", { name: /^Tea/ }).click();
     await step("more", "open").waitFor();
     expect((await steps()).slice(0, 2)).toEqual(["drink: done", "milk: skipped"]);
     expect(await field("drink")).toContain('"Tea"');
