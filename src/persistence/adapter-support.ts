@@ -43,8 +43,8 @@ export function checkName(where: string, name: unknown): void {
 }
 
 /** Runs `setUp` on first use, and again only if it failed. */
-export function onFirstUse(setUp: () => Promise<unknown>): () => Promise<unknown> {
-  let done: Promise<unknown> | undefined;
+export function onFirstUse<T>(setUp: () => Promise<T>): () => Promise<T> {
+  let done: Promise<T> | undefined;
   return () => {
     done ??= setUp().catch((error) => {
       done = undefined;

@@ -32,6 +32,8 @@ export interface ReadOptions {
   /** How many of the last history items. May be 0. */
   tail: number;
   messageId?: string;
+  /** The read decides whether a write got through, so it must not show one that a crash could still undo. */
+  durable?: boolean;
 }
 
 /** A session as it was at one moment. */

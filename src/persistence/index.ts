@@ -1,7 +1,8 @@
 export type * from "./adapter.js";
 export type { TableNames } from "./adapter-support.js";
 export { MemoryAdapter, type MemoryAdapterOptions } from "./memory-adapter.js";
-export { MongoAdapter, type MongoAdapterOptions, type MongoCollection } from "./mongo-adapter.js";
+export { MongoAdapter, type MongoAdapterOptions } from "./mongo-adapter.js";
+export type { MongoCollection, MongoDatabase } from "./mongo-collections.js";
 export { PersistenceManager } from "./persistence-manager.js";
 export { PostgreSQLAdapter, type PostgreSQLAdapterOptions, type PostgreSQLClient } from "./postgresql-adapter.js";
 export { PrismaAdapter, type PrismaAdapterOptions, type PrismaDatabase } from "./prisma-adapter.js";

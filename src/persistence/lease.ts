@@ -202,7 +202,7 @@ export class Lease {
   }
 
   async #read(store: PersistenceAdapter): Promise<SessionRecord | undefined> {
-    return (await store.read(this.#record.id, { tail: 0 }))?.record;
+    return (await store.read(this.#record.id, { tail: 0, durable: true }))?.record;
   }
 }
 

@@ -10,22 +10,12 @@ import type {
   SessionWrite,
 } from "./adapter.js";
 import { checkDriver, checkTableNames, onFirstUse, type TableNames, toRecord } from "./adapter-support.js";
-
-/** The part of a `mongodb` collection that is used. */
-export interface MongoCollection {
-  aggregate(pipeline: object[]): { toArray(): Promise<unknown[]> };
-  insertOne(document: object): Promise<unknown>;
-  findOneAndUpdate(filter: object, update: object, options: object): Promise<unknown>;
-  updateOne(filter: object, update: object): Promise<{ matchedCount: number }>;
-  bulkWrite(operations: readonly object[]): Promise<unknown>;
-  deleteMany(filter: object): Promise<unknown>;
-  createIndexes(indexes: { key: object }[]): Promise<unknown>;
-}
+import { type Collections, type MongoDatabase, openCollections } from "./mongo-collections.js";
 
 /** A client, which stays yours to close, and where the collections go. */
 export interface MongoAdapterOptions {
   /** A `MongoClient`. */
-  client: { db(name: string): { collection(name: string, options: object): MongoCollection } };
+  client: { db(name: string): MongoDatabase };
   databaseName: string;
   collections?: TableNames;
 }
@@ -50,10 +40,8 @@ const LIVE = { deleted: { $exists: false } };
  * written inside their session's document, and moved to an archive collection once several have gathered.
  */
 export class MongoAdapter implements PersistenceAdapter {
-  readonly #sessions: MongoCollection;
-  readonly #archive: MongoCollection;
   readonly #archiveName: string;
-  readonly #ready: () => Promise<unknown>;
+  readonly #open: () => Promise<Collections>;
 
   constructor(options: MongoAdapterOptions) {
     checkDriver("MongoAdapter", options, ["client", "databaseName", "collections"], "db", "new MongoClient(url)");
@@ -62,18 +50,12 @@ export class MongoAdapter implements PersistenceAdapter {
     }
     const names = checkTableNames("MongoAdapter option `collections`", options.collections);
     const db = options.client.db(options.databaseName);
-    const durable = { readPreference: "primary", writeConcern: { w: "majority" } };
-    this.#sessions = db.collection(names.sessions, durable);
-    this.#archive = db.collection(names.messages, durable);
     this.#archiveName = names.messages;
-    this.#ready = onFirstUse(async () => {
-      const deleted = { key: { deleted: 1 }, sparse: true };
-      await this.#sessions.createIndexes([{ key: { userId: 1, _id: 1 } }, { key: { status: 1, _id: 1 } }, deleted]);
-      await this.#archive.createIndexes([{ key: { archiveId: 1, seq: 1 } }, { key: { archiveId: 1, messageId: 1 } }]);
-    });
+    this.#open = onFirstUse(() => openCollections(db, names));
   }
 
-  async read(id: string, { tail, messageId }: ReadOptions): Promise<SessionSnapshot | undefined> {
+  async read(id: string, options: ReadOptions): Promise<SessionSnapshot | undefined> {
+    const { tail, messageId, durable } = options;
     const newest = [{ $match: { $expr: { $lte: ["$seq", "$$seq"] } } }, { $sort: { seq: -1 } }, { $limit: tail }];
     const isAnswer = { $eq: ["$$this.messageId", { $literal: messageId ?? false }] };
     type Row = SessionDocument & {
@@ -96,12 +78,12 @@ export class MongoAdapter implements PersistenceAdapter {
     const last = merge(older, recent).slice(-tail);
     // A delete may have emptied the archive since the document was read.
     if (last.length < Math.min(tail, row.seq) && (await this.#isGone(row))) return undefined;
+    if ((durable || answers.length > 0) && !(await this.#isOnDisk(row))) return this.read(id, options);
     const receipt = [...answers, ...archived].find((item) => item.seq <= row.seq)?.receipt ?? undefined;
     return { record: recordOf(row), tail: last, receipt };
   }
 
   async write({ record, expected, append }: SessionWrite): Promise<boolean> {
-    await this.#ready();
     const { id, ...fields } = record;
     const seq = append.at(-1)?.seq;
     if (expected === null)
@@ -126,7 +108,8 @@ export class MongoAdapter implements PersistenceAdapter {
     if (!row) return [];
     // In this order, an item that moves meanwhile is seen twice and not missed.
     const range = { archiveId: row.archiveId, seq: { $gte: first, $lte: last } };
-    const older = await this.#archive.aggregate([{ $match: range }, { $project: { seq: 1, body: 1 } }]).toArray();
+    const { archive } = await this.#open();
+    const older = await archive.aggregate([{ $match: range }, { $project: { seq: 1, body: 1 } }]).toArray();
     return merge(older as HistoryRecord[], row.recent).filter(({ seq }) => seq >= first && seq <= last);
   }
 
@@ -152,8 +135,9 @@ export class MongoAdapter implements PersistenceAdapter {
   }
 
   async #create(document: { _id: string } & Record<string, unknown>): Promise<boolean> {
+    const { sessions } = await this.#open();
     try {
-      await this.#sessions.insertOne(document);
+      await sessions.insertOne(document);
       return true;
     } catch (error) {
       if ((error as { code?: number }).code !== DUPLICATE_KEY) throw error;
@@ -169,20 +153,31 @@ export class MongoAdapter implements PersistenceAdapter {
         upsert: true,
       },
     }));
-    await this.#archive.bulkWrite(upserts);
+    const { sessions, archive } = await this.#open();
+    await archive.bulkWrite(upserts);
     const moved = { $pull: { recent: { seq: { $lte: recent.at(-1)?.seq } } } };
-    const { matchedCount } = await this.#sessions.updateOne({ _id, archiveId, ...LIVE }, moved);
-    if (matchedCount === 0) await this.#archive.deleteMany({ archiveId });
+    const { matchedCount } = await sessions.updateOne({ _id, archiveId, ...LIVE }, moved);
+    if (matchedCount === 0) await archive.deleteMany({ archiveId });
   }
 
   /** Gives whether there was anything to finish. */
   async #finishDeleting(filter: object): Promise<boolean> {
     const marked = await this.#find<SessionDocument>([{ $match: { ...filter, deleted: true } }]);
+    const { sessions, archive } = await this.#open();
     for (const { _id, archiveId } of marked) {
-      await this.#archive.deleteMany({ archiveId });
-      await this.#sessions.deleteMany({ _id, archiveId });
+      await archive.deleteMany({ archiveId });
+      await sessions.deleteMany({ _id, archiveId });
     }
     return marked.length > 0;
+  }
+
+  /**
+   * A read can see a write that a crash would still undo, and only a write waits for the journal. This one changes
+   * nothing. Gives false if the document has changed since it was read.
+   */
+  async #isOnDisk({ _id, version }: SessionDocument): Promise<boolean> {
+    const { sessions } = await this.#open();
+    return (await sessions.updateOne({ _id, version, ...LIVE }, { $unset: { deleted: 1 } })).matchedCount > 0;
   }
 
   async #isGone({ _id, archiveId }: SessionDocument): Promise<boolean> {
@@ -191,13 +186,14 @@ export class MongoAdapter implements PersistenceAdapter {
 
   async #change(filter: object, update: object, projection: object): Promise<SessionDocument | null> {
     const options = { projection, returnDocument: "after", includeResultMetadata: true };
-    const result = await this.#sessions.findOneAndUpdate({ ...filter, ...LIVE }, update, options);
+    const { sessions } = await this.#open();
+    const result = await sessions.findOneAndUpdate({ ...filter, ...LIVE }, update, options);
     return (result as { value: SessionDocument | null }).value;
   }
 
   async #find<Row>(pipeline: object[]): Promise<Row[]> {
-    await this.#ready();
-    return (await this.#sessions.aggregate(pipeline).toArray()) as Row[];
+    const { sessions } = await this.#open();
+    return (await sessions.aggregate(pipeline).toArray()) as Row[];
   }
 
   #lookUp(as: string, stages: object[], fields: object): object {

@@ -12,7 +12,7 @@ const plan = {
   leaseMs: 3000,
 };
 
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : ["postgres", "redis", "sqlite"]) {
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : ["postgres", "redis", "sqlite", "mongo"]) {
   const store = STORES[name];
   if (!store?.kind)
     throw new Error(

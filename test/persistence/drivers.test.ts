@@ -99,8 +99,9 @@ describe.skipIf(lacks(available.mongo, "MongoDB"))(
           get: (target, key) =>
             broken.has(String(key)) ? () => Promise.reject(new Error("down")) : target[key].bind(target),
         });
+      const command = (sent) => db.command(sent);
       const one = worker({
-        adapter: new MongoAdapter({ client: { db: () => ({ collection }) }, databaseName: "any" }),
+        adapter: new MongoAdapter({ client: { db: () => ({ collection, command }) }, databaseName: "any" }),
       });
       const texts = Array.from({ length: 20 }, (_, turn) => `message ${turn}`);
       for (const text of texts) await one.say(text, { messageId: text, userId: "ann" });

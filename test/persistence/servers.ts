@@ -118,14 +118,17 @@ export async function startRedis(): Promise<Server> {
 
 /** A standalone server, which has no transactions. */
 export async function startMongo(): Promise<Server> {
-  if (WAYFORM_MONGO_URL) return given(WAYFORM_MONGO_URL);
+  return WAYFORM_MONGO_URL ? given(WAYFORM_MONGO_URL) : startOwnMongo();
+}
+
+export async function startOwnMongo(options: string[] = []): Promise<Server> {
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), "wayform-mongo-"));
   return serve({
     url: `mongodb://127.0.0.1:${port}`,
     folder,
-    program: available.mongo ?? "mongod",
-    args: ["--bind_ip", "127.0.0.1", "--port", `${port}`, "--dbpath", folder, "--nounixsocket"],
+    program: "mongod",
+    args: ["--bind_ip", "127.0.0.1", "--port", `${port}`, "--dbpath", folder, "--nounixsocket", ...options],
     ready: /Waiting for connections/,
     signal: "SIGKILL",
   });
