@@ -176,8 +176,7 @@ export class MongoAdapter implements PersistenceAdapter {
    * nothing. Gives false if the document has changed since it was read.
    */
   async #isOnDisk({ _id, version }: SessionDocument): Promise<boolean> {
-    const { sessions } = await this.#open();
-    return (await sessions.updateOne({ _id, version, ...LIVE }, { $unset: { deleted: 1 } })).matchedCount > 0;
+    return (await this.#change({ _id, version }, { $set: { version } }, { _id: 1 })) !== null;
   }
 
   async #isGone({ _id, archiveId }: SessionDocument): Promise<boolean> {

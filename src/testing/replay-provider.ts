@@ -1,8 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fingerprint } from "../definition/values.js";
+import { digestOf } from "../definition/digest.js";
 import { DefinitionError, messageOf } from "../errors.js";
 import type { ModelEvent, ModelRequest, ModelToolCall, Provider, TokenUsage } from "../providers/provider.js";
 import { ProviderError } from "../providers/provider-error.js";
@@ -91,9 +90,8 @@ export class ReplayProvider implements Provider {
   #describe({ system, schema, tools, toolChoice, messages }: ModelRequest): Asked {
     const steady = (text: string) =>
       this.#ignore.reduce((rest, pattern) => rest.replace(pattern, "…"), text.replace(CLOCK, "Now: …"));
-    const setup = fingerprint({ system: steady(system), schema, tools, toolChoice });
     return {
-      setup: createHash("sha256").update(setup).digest("hex").slice(0, 16),
+      setup: digestOf({ system: steady(system), schema, tools, toolChoice }).slice(0, 16),
       lines: messages.flatMap(({ role, content }) => `${role}: ${steady(content)}`.split("\n")),
     };
   }
